@@ -1,0 +1,25 @@
+"""Errors that onhand raises on purpose. Each message says what happened and what to do next."""
+
+
+class OnhandError(Exception):
+    """The base of them all."""
+
+
+class ModelError(OnhandError):
+    """A model could not be found, fetched, loaded or run."""
+
+
+class RequestError(OnhandError, ValueError):
+    """The messages or options of a request make no sense."""
+
+
+class ContextOverflowError(RequestError):
+    """The prompt does not fit the model's context."""
+
+
+class ToolDefinitionError(OnhandError, ValueError):
+    """A function or schema cannot be offered as a tool."""
+
+
+class ToolError(OnhandError):
+    """Raise this in a tool to give the model a plain message, with no traceback logged."""

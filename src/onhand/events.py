@@ -1,0 +1,66 @@
+"""What a stream yields."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from onhand.messages import ToolCall, ToolCallingResult, ToolResult, Usage
+
+
+@dataclass(frozen=True)
+class TextDelta:
+    type: ClassVar = "text"
+    text: str
+
+
+@dataclass(frozen=True)
+class ReasoningDelta:
+    type: ClassVar = "reasoning"
+    text: str
+
+
+@dataclass(frozen=True)
+class CallStarted:
+    """The model has named a tool. If the call is cut off, no `CallReady` follows."""
+
+    type: ClassVar = "call_started"
+    id: str
+    name: str
+
+
+@dataclass(frozen=True)
+class CallReady:
+    type: ClassVar = "call_ready"
+    call: ToolCall
+
+
+@dataclass(frozen=True)
+class ResultReady:
+    type: ClassVar = "result"
+    result: ToolResult
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the user should know, such as old turns being left out of the prompt."""
+
+    type: ClassVar = "notice"
+    text: str
+
+
+@dataclass(frozen=True)
+class Done:
+    type: ClassVar = "done"
+    result: ToolCallingResult
+
+
+@dataclass(frozen=True)
+class ReplyEnd:
+    """The last event of one model reply. The agent folds these into `Done`."""
+
+    finish_reason: Literal["stop", "length", "cancelled"]
+    usage: Usage
+
+
+ParseEvent = TextDelta | ReasoningDelta | CallStarted | CallReady
+ReplyEvent = ParseEvent | Notice | ReplyEnd
+Event = ParseEvent | Notice | ResultReady | Done

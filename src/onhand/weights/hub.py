@@ -1,0 +1,73 @@
+"""Download a model from the Hugging Face Hub."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from huggingface_hub import HfApi, errors, hf_hub_download
+
+from onhand.errors import ModelError
+from onhand.weights import quants
+from onhand.weights.architecture import read_config
+from onhand.weights.importer import import_model, weight_files
+from onhand.weights.progress import announce
+
+_SETTINGS = (
+    "config.json",
+    "generation_config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "chat_template.jinja",
+    "model.safetensors.index.json",
+)
+
+
+def fetch(repo: str, quant: str | None, staging: Path) -> tuple[str, list[Path]]:
+    """Put the model's GGUF files in `staging`; return their quantisation and paths."""
+    with _explained(repo):
+        info = HfApi().model_info(repo, timeout=20)
+    files = [sibling.rfilename for sibling in info.siblings or ()]
+
+    def download(names: list[str]) -> list[Path]:
+        with _explained(repo):
+            return [Path(hf_hub_download(repo, name, revision=info.sha, local_dir=staging)) for name in names]
+
+    offered = {quants.quant_of(name): name for name in sorted(files)[::-1] if quants.is_entry_point(name)}
+    if offered and (quant is None or quant in offered):
+        quant = quant or min(offered, key=quants.preference)
+        announce(f"Downloading {repo}:{quant}")
+        return quant, download(quants.parts_of(offered[quant], files))
+
+    importable = "config.json" in files and any(name.endswith(".safetensors") for name in files)
+    choices = sorted({*offered, *([quants.IMPORTED] if importable else [])})
+    if not choices:
+        raise ModelError(f"{repo} holds neither GGUF files nor a model in safetensors.")
+    if quant and quant not in choices:
+        raise ModelError(f"{repo} is not available as {quant}. Choose from: {', '.join(choices)}.")
+    download(["config.json"])
+    read_config(staging, repo)  # refuse another architecture before its weights are fetched
+    announce(f"Downloading {repo}")
+    download([name for name in _SETTINGS if name in files])
+    download(weight_files(staging))
+    target = staging / f"{repo.split('/')[1]}-{quants.IMPORTED}.gguf"
+    import_model(staging, target, repo)
+    return quants.IMPORTED, [target]
+
+
+@contextmanager
+def _explained(repo: str) -> Iterator[None]:
+    try:
+        yield
+    except errors.GatedRepoError as error:
+        raise ModelError(f"{repo} is gated. Accept its terms on huggingface.co and set HF_TOKEN.") from error
+    except errors.RepositoryNotFoundError as error:
+        raise ModelError(
+            f"{repo} is neither a path here nor a repo on the Hub. Check the name; a private repo needs HF_TOKEN."
+        ) from error
+    except errors.HfHubHTTPError as error:
+        raise ModelError(f"The Hub refused {repo} (HTTP {error.response.status_code}).") from error
+    except (errors.HTTPError, errors.LocalEntryNotFoundError, ConnectionError) as error:
+        raise ModelError(
+            f"{repo} is not installed yet, and the Hugging Face Hub could not be reached. "
+            "Connect once to download it, or give the path of a GGUF file."
+        ) from error

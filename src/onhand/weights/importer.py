@@ -1,0 +1,90 @@
+"""Turn a folder of safetensors into one Q8_0 GGUF, a few rows at a time."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+from gguf.utility import LocalTensor, SafetensorsLocal
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from onhand.errors import ModelError
+from onhand.weights import architecture
+from onhand.weights.architecture import Config, cannot_import, read_config, read_json
+from onhand.weights.progress import announce
+from onhand.weights.tokenizer import write_tokenizer
+
+_Type = gguf.GGMLQuantizationType
+_SOURCE_TYPES = {"F32": _Type.F32, "F16": _Type.F16, "BF16": _Type.BF16}
+_ROWS_AT_ONCE = 1024
+
+
+def weight_files(folder: Path) -> list[str]:
+    shards = read_json(folder / "model.safetensors.index.json").get("weight_map", {}).values()
+    return sorted(set(shards)) or ["model.safetensors"]
+
+
+def import_model(folder: Path, target: Path, name: str) -> None:
+    config = read_config(folder, name)
+    sources = {key: it for file in weight_files(folder) for key, it in _tensors(folder / file).items()}
+    announce(f"Importing {name} as Q8_0")
+    writer = gguf.GGUFWriter(target, architecture.architecture(config))
+    try:
+        writer.add_name(name)
+        writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+        architecture.write_settings(writer, config)
+        write_tokenizer(writer, folder, config)
+        _write_tensors(writer, sources, config)
+        writer.close()
+    except BaseException as error:
+        target.unlink(missing_ok=True)
+        if isinstance(error, KeyError | ValueError):
+            reason = f"its settings lack {error}" if isinstance(error, KeyError) else str(error)
+            raise cannot_import(name, reason) from error
+        raise
+
+
+def _tensors(file: Path) -> dict[str, LocalTensor]:
+    try:
+        tensors = SafetensorsLocal(file).tensors
+        if any(it.data_range.offset + it.data_range.size > file.stat().st_size for it in tensors.values()):
+            raise ValueError("data is missing")
+    except ValueError as error:
+        raise ModelError(f"{file} is cut short or is not a safetensors file. Get it again.") from error
+    return tensors
+
+
+def _write_tensors(writer: gguf.GGUFWriter, sources: dict[str, LocalTensor], config: Config) -> None:
+    divisors = architecture.rope_divisors(config)
+    if divisors is not None:
+        writer.add_tensor_info("rope_freqs.weight", divisors.shape, divisors.dtype, divisors.nbytes)
+    place = architecture.placer(config)
+    plan = []
+    for key, source in sources.items():
+        if source.dtype not in _SOURCE_TYPES:
+            raise ValueError(f"its tensor {key} is of type {source.dtype}")
+        block, block_bytes = gguf.GGML_QUANT_SIZES[_Type.Q8_0]
+        quantised = len(source.shape) == 2 and source.shape[1] % block == 0
+        kind = _Type.Q8_0 if quantised else _Type.F32
+        for placement in place(key, source.shape[0]):
+            shape = (len(placement.rows), *source.shape[1:])
+            size = math.prod(shape) // block * block_bytes if quantised else math.prod(shape) * 4
+            writer.add_tensor_info(placement.name, shape, np.dtype(np.float32), size, kind)
+            plan.append((source, placement.rows, kind))
+
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_ti_data_to_file()
+    if divisors is not None:
+        writer.write_tensor_data(divisors)
+    for source, rows, kind in tqdm(plan, unit="tensor", leave=False, disable=None):
+        chunks = np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
+        writer.write_tensor_data(np.concatenate([_converted(source, chunk, kind) for chunk in chunks]))
+
+
+def _converted(source: LocalTensor, rows: NDArray[np.intp], kind: gguf.GGMLQuantizationType) -> NDArray[Any]:
+    # Mapped anew for each chunk, so that pages already read do not pile up in memory.
+    raw = np.asarray(source.mmap_bytes().reshape(source.shape[0], -1)[rows])
+    return gguf.quantize(gguf.dequantize(raw, _SOURCE_TYPES[source.dtype]), kind)
