@@ -1,0 +1,83 @@
+"""Tool calling for language models on your own machine."""
+
+import logging
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from onhand.agent import Agent
+from onhand.errors import (
+    ContextOverflowError,
+    ModelError,
+    OnhandError,
+    RequestError,
+    ToolDefinitionError,
+    ToolError,
+)
+from onhand.events import CallReady, CallStarted, Done, Event, Notice, ReasoningDelta, ResultReady, TextDelta
+from onhand.messages import (
+    Message,
+    ParsedToolCall,
+    ToolCall,
+    ToolCallingResult,
+    ToolDefinition,
+    ToolParameter,
+    ToolResult,
+    Usage,
+)
+from onhand.tools.hints import Choices, Context
+from onhand.tools.tool import ToolLike, tool, toolbox
+
+if TYPE_CHECKING:
+    from onhand.models.local import LocalModel
+
+__all__ = [
+    "Agent",
+    "CallReady",
+    "CallStarted",
+    "Choices",
+    "Context",
+    "ContextOverflowError",
+    "Done",
+    "Event",
+    "LocalModel",
+    "Message",
+    "ModelError",
+    "Notice",
+    "OnhandError",
+    "ParsedToolCall",
+    "ReasoningDelta",
+    "RequestError",
+    "ResultReady",
+    "TextDelta",
+    "ToolCall",
+    "ToolCallingResult",
+    "ToolDefinition",
+    "ToolDefinitionError",
+    "ToolError",
+    "ToolParameter",
+    "ToolResult",
+    "Usage",
+    "parse_tool_call",
+    "tool",
+]
+
+logging.getLogger("onhand").addHandler(logging.NullHandler())
+
+
+def parse_tool_call(text: str, tools: Iterable[ToolLike] | None = None) -> ParsedToolCall:
+    """Find the calls in a model's raw output, in whichever family's form they are.
+
+    `tools` are functions, definitions or OpenAI tool dicts. They give the types of values in forms that write
+    every value as text, and tell an unmarked call from JSON that is just an answer.
+    """
+    from onhand.formats.parser import parse
+
+    return parse(text, None if tools is None else [it.definition for it in toolbox(tools, {}).values()])
+
+
+def __getattr__(name: str) -> Any:
+    if name == "LocalModel":  # importing it loads llama.cpp
+        from onhand.models.local import LocalModel
+
+        return LocalModel
+    raise AttributeError(f"module 'onhand' has no attribute {name!r}")

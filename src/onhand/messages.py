@@ -126,7 +126,7 @@ class Message:
     @classmethod
     def from_dict(cls, message: Mapping[str, Any]) -> Message:
         """Read an OpenAI chat message that holds text."""
-        role = "system" if message.get("role") == "developer" else message.get("role")
+        role: Any = "system" if message.get("role") == "developer" else message.get("role")
         if role not in ("system", "user", "assistant", "tool"):
             raise ValueError(f"{role!r} is not a role")
         content = message.get("content") or ""

@@ -59,7 +59,10 @@ def architecture(config: Config) -> str:
 
 def _rope(config: Config) -> Config:
     given = config.get("rope_parameters") or config.get("rope_scaling") or {}
-    return {"rope_theta": config.get("rope_theta", 10000.0), "rope_type": given.get("type", "default")} | given
+    return {
+        "rope_theta": config.get("rope_theta", 10000.0),
+        "rope_type": given.get("type", "default"),
+    } | given
 
 
 def _head_size(config: Config) -> int:

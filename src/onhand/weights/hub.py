@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx2
 from huggingface_hub import HfApi, errors, hf_hub_download
 
 from onhand.errors import ModelError
@@ -66,7 +67,7 @@ def _explained(repo: str) -> Iterator[None]:
         ) from error
     except errors.HfHubHTTPError as error:
         raise ModelError(f"The Hub refused {repo} (HTTP {error.response.status_code}).") from error
-    except (errors.HTTPError, errors.LocalEntryNotFoundError, ConnectionError) as error:
+    except (httpx2.HTTPError, errors.LocalEntryNotFoundError, ConnectionError) as error:
         raise ModelError(
             f"{repo} is not installed yet, and the Hugging Face Hub could not be reached. "
             "Connect once to download it, or give the path of a GGUF file."

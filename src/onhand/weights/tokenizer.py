@@ -70,7 +70,8 @@ def write_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: Config) -> No
             found += given if isinstance(given, list) else [given]
         return [id for id in dict.fromkeys(found) if id is not None]
 
-    for add, id in zip((writer.add_eos_token_id, writer.add_eot_token_id, writer.add_eom_token_id), named("eos")):  # noqa: B905
+    end_roles = (writer.add_eos_token_id, writer.add_eot_token_id, writer.add_eom_token_id)
+    for add, id in zip(end_roles, named("eos"), strict=False):
         add(id)
     for id in named("bos")[:1]:
         writer.add_bos_token_id(id)

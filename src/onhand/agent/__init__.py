@@ -1,0 +1,5 @@
+"""The loop and its limits."""
+
+from onhand.agent.facade import Agent
+
+__all__ = ["Agent"]

@@ -1,0 +1,197 @@
+"""The loop, written once: reply, run the calls, reply again."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import threading
+from collections.abc import Generator, Iterable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+
+from onhand.agent.options import Policy
+from onhand.errors import RequestError
+from onhand.events import (
+    CallReady,
+    CallStarted,
+    Done,
+    Event,
+    Notice,
+    ReasoningDelta,
+    ReplyEnd,
+    ResultReady,
+    TextDelta,
+)
+from onhand.messages import FinishReason, Message, ToolCall, ToolCallingResult, ToolResult, Usage
+from onhand.models.base import Model, Request
+from onhand.tools.results import as_text, for_model
+from onhand.tools.runner import Approver, Runner, failed
+from onhand.tools.tool import Tool
+
+Events = Generator[Event, None, None]
+
+_log = logging.getLogger("onhand")
+
+
+@dataclass
+class Turn:
+    """Everything from a user's message to the answer."""
+
+    model: Model
+    request: Request
+    """The model's options, with the system text as its messages."""
+    policy: Policy
+    tools: Mapping[str, Tool]
+    first_choice: str | Tool
+    approve: Approver | None
+    messages: list[Message]
+
+    calls: list[ToolCall] = field(default_factory=list)
+    results: dict[str, ToolResult] = field(default_factory=dict)
+    timed_out: list[ToolCall] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    rounds: int = 0
+
+    def runner(self, loop: asyncio.AbstractEventLoop | None, cancel: threading.Event) -> Runner:
+        policy = self.policy
+        return Runner(self.tools, self.approve, policy.context, policy.on_tool_error, loop, cancel, self.timed_out)
+
+    def run(self, loop: asyncio.AbstractEventLoop | None, cancel: threading.Event) -> Events:
+        while True:
+            if self.messages[-1].tool_calls and (answer := self._close_round()) is not None:
+                yield TextDelta(answer)
+                yield self._done(answer, "stop")
+                return
+            if cancel.is_set():
+                yield self._done("", "cancelled")
+                return
+            limit = self._limit_reached()
+            end = yield from self._reply(cancel, may_call=not limit)
+            reply = self.messages[-1]
+            if not reply.tool_calls:
+                reason = "tool_limit" if limit and end.finish_reason != "cancelled" else end.finish_reason
+                yield self._done(reply.content, reason)
+                return
+
+            room = 0 if limit else self.policy.max_tool_calls - len(self.calls)
+            self.calls += reply.tool_calls
+            self.rounds += 1
+            pausing = room and not self.policy.auto_execute and not cancel.is_set()
+            if not pausing:
+                with closing(self.runner(loop, cancel).run(reply.tool_calls[:room])) as results:
+                    yield from map(self._record, results)
+            for call in reply.tool_calls[room:]:
+                yield self._record(failed(call, f"Not run: the limit of {self._limit_reached()} was reached."))
+            if pausing:
+                yield self._done(reply.content, "tool_calls")
+                return
+            if limit:  # a model that cannot be held to `none` called all the same
+                self._close_round()
+                yield self._done(reply.content, "tool_limit")
+                return
+
+    def resumed(self, results: Iterable[ToolResult]) -> Turn:
+        """A copy of this paused turn with results for its pending calls, which leaves it free to resume again."""
+        turn = replace(
+            self,
+            messages=self.messages.copy(),
+            calls=self.calls.copy(),
+            results=self.results.copy(),
+            timed_out=self.timed_out.copy(),
+            notices=self.notices.copy(),
+        )
+        known = {call.id: call for call in self.calls}
+        for result in results:
+            if result.call_id not in known:
+                raise RequestError(f"The result for {result.name} has a call_id that no call of this turn has.")
+            turn.results.setdefault(result.call_id, result)
+        for call in known.values():
+            turn.results.setdefault(call.id, failed(call, "Not run: the application skipped this call."))
+        return turn
+
+    def _limit_reached(self) -> str:
+        if self.tools and len(self.calls) >= self.policy.max_tool_calls:
+            return f"{self.policy.max_tool_calls} tool calls"
+        if self.tools and self.rounds >= self.policy.max_rounds:
+            return f"{self.policy.max_rounds} tool rounds"
+        return ""
+
+    def _reply(self, cancel: threading.Event, may_call: bool) -> Generator[Event, None, ReplyEnd]:
+        definitions = {name: tool.definition for name, tool in self.tools.items()}
+        # A required call is required once: after it the model must be free to answer.
+        choice = "none" if not may_call else "auto" if self.rounds else self.first_choice
+        request = replace(
+            self.request,
+            messages=[*self.request.messages, *self.messages],
+            tools=list(definitions.values()),
+            tool_choice=definitions[choice.name] if isinstance(choice, Tool) else choice,
+            cancel=cancel,
+        )
+        text, reasoning, calls, unfinished = [], [], [], {}
+        with closing(self.model.reply(request)) as events:
+            for event in events:
+                match event:
+                    case ReplyEnd():
+                        end = event
+                        continue
+                    case Notice():
+                        yield from self._notify(event.text)
+                        continue
+                    case TextDelta():
+                        text.append(event.text)
+                    case ReasoningDelta():
+                        reasoning.append(event.text)
+                    case CallStarted():
+                        unfinished[event.id] = event.name
+                    case CallReady():
+                        unfinished.pop(event.call.id, None)
+                        calls.append(event.call)
+                yield event
+        for name in unfinished.values() if end.finish_reason != "cancelled" else ():
+            yield from self._notify(f"A call to {name} was cut off, so it was not run.")
+        self.usage += end.usage
+        self.messages.append(Message("assistant", "".join(text), tuple(calls), reasoning="".join(reasoning)))
+        return end
+
+    def _notify(self, text: str) -> Events:
+        if text not in self.notices:
+            self.notices.append(text)
+            _log.warning("%s", text)
+            yield Notice(text)
+
+    def _record(self, result: ToolResult) -> ResultReady:
+        self.results[result.call_id] = result
+        return ResultReady(result)
+
+    def _close_round(self) -> str | None:
+        """Put the calls as they were run, and their results, in the history. Returns the answer if they are it."""
+        reply = self.messages[-1]
+        results = [self.results[call.id] for call in reply.tool_calls]
+        calls = tuple(result.call or call for call, result in zip(reply.tool_calls, results, strict=True))
+        self.calls[-len(calls) :] = calls
+        self.messages[-1] = replace(reply, tool_calls=calls)
+        for result in results:
+            content = for_model(result, lambda text: self.model.clip(text, self.policy.max_result_tokens))
+            self.messages.append(Message("tool", content, tool_call_id=result.call_id))
+        if not all(it.success and it.name in self.tools and self.tools[it.name].options.direct for it in results):
+            return None
+        answer = "\n".join(as_text(result.result) for result in results)
+        self.messages.append(Message("assistant", "\n".join(it.content for it in self.messages[-len(calls) :])))
+        return answer
+
+    def _done(self, text: str, reason: FinishReason) -> Done:
+        results = [self.results[call.id] for call in self.calls if call.id in self.results]
+        paused = self if reason == "tool_calls" else None
+        return Done(
+            ToolCallingResult(
+                text,
+                self.calls.copy(),
+                results,
+                self.messages.copy(),
+                reason,
+                self.usage,
+                self.notices.copy(),
+                paused,
+            )
+        )

@@ -1,0 +1,7 @@
+"""The tools that come with onhand. Pass them to an `Agent` like any function of your own."""
+
+from onhand.tools.builtin.calculator import calculator
+from onhand.tools.builtin.clock import get_current_datetime
+from onhand.tools.builtin.device import get_device_info
+
+__all__ = ["calculator", "get_current_datetime", "get_device_info"]

@@ -1,0 +1,40 @@
+"""The `onhand` command."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from onhand.cli import ask, models, tools
+from onhand.cli.terminal import note
+from onhand.errors import OnhandError
+
+_INTERRUPTED = 130
+
+app = typer.Typer(
+    help="Tool calling for language models on your own machine.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(ask.ask)
+app.add_typer(models.app, name="models")
+app.add_typer(tools.app, name="tools")
+
+
+def main() -> None:
+    # The Hub client logs each retry, and the error that follows says all that is needed.
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    logging.raiseExceptions = False
+    try:
+        app(prog_name="onhand")
+    except OnhandError as error:
+        note(f"Error: {' '.join(str(error).split())}")
+        sys.exit(1)
+    except SystemExit as leaving:
+        if leaving.code == _INTERRUPTED:
+            note("Interrupted.")
+        raise

@@ -1,0 +1,120 @@
+"""`onhand ask`: one answer."""
+
+import json
+import sys
+import textwrap
+from collections.abc import Iterable
+from contextlib import redirect_stdout
+from dataclasses import asdict
+from typing import Annotated, Any, TextIO
+
+import typer
+
+from onhand.agent import Agent
+from onhand.cli.terminal import note, say_json, write
+from onhand.cli.toolfiles import ToolFiles, builtin_tools, file_tools
+from onhand.errors import OnhandError
+from onhand.events import CallReady, Done, Event, Notice, ResultReady, TextDelta
+from onhand.messages import ToolCall, ToolCallingResult
+from onhand.store import settings
+from onhand.tools.results import as_text, jsonable
+
+_MOST_PIPED_BYTES = 4 << 20
+_SHOWN_OF_A_RESULT = 600
+
+
+def ask(
+    prompt: Annotated[list[str] | None, typer.Argument(help="The question. Piped input is added to it.")] = None,
+    model: Annotated[str | None, typer.Option("--model", "-m", help="A GGUF file, a folder or a Hub repo.")] = None,
+    tools: ToolFiles = None,
+    no_tools: Annotated[bool, typer.Option("--no-tools", help="Leave out the built-in tools.")] = False,
+    system: Annotated[str | None, typer.Option(help="The system text.")] = None,
+    temperature: Annotated[float, typer.Option(help="For prose. Calls are always decoded greedily.")] = 0.7,
+    max_tokens: Annotated[int, typer.Option(help="The longest answer.")] = 2048,
+    context_size: Annotated[int | None, typer.Option(help="In tokens.  [default: up to 32768]")] = None,
+    thinking: Annotated[bool | None, typer.Option(help="Turn reasoning on or off, if the model allows.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")] = False,
+) -> None:
+    """Answer one question, with tools."""
+    question = "\n\n".join(part for part in (_piped(), " ".join(prompt or ())) if part.strip())
+    if not question:
+        raise OnhandError('There is nothing to answer. Give a question, as in: onhand ask "What is 23% of 890?"')
+    answers = None if as_json else sys.stdout
+    with redirect_stdout(sys.stderr):  # what a tool prints is no part of the answer
+        offered = {} if no_tools else {name: it for name, it in builtin_tools().items() if settings.is_enabled(name)}
+        offered |= file_tools(tools)
+        approver = _approve if sys.stdin and sys.stdin.isatty() else None
+        agent = Agent(model, offered.values(), system, approver, context_size=context_size)
+        events = agent.stream(question, temperature=temperature, max_tokens=max_tokens, thinking=thinking)
+        result = _show(events, answers)
+    if as_json:
+        say_json(_as_data(result))
+    elif result.finish_reason == "length" and not result.notices:
+        note(f"[Stopped at {max_tokens} tokens. Use --max-tokens for more.]")
+    elif result.finish_reason == "tool_limit":
+        note("[The limit on tool calls was reached.]")
+
+
+def _piped() -> str:
+    if not sys.stdin or sys.stdin.isatty():
+        return ""
+    data = sys.stdin.buffer.read(_MOST_PIPED_BYTES + 1)
+    if len(data) > _MOST_PIPED_BYTES:
+        raise OnhandError(f"The piped input is over {_MOST_PIPED_BYTES >> 20} MB, far more than a context holds.")
+    try:
+        return "\n".join(data.decode("utf-8-sig").splitlines()).rstrip()
+    except UnicodeDecodeError as error:
+        raise OnhandError(f"The piped input is not UTF-8 text (at byte {error.start}). Convert it first.") from error
+
+
+def _described(call: ToolCall) -> str:
+    return f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)})"
+
+
+def _approve(call: ToolCall) -> bool:
+    write(f"Run {_described(call)}? [y/N] ", sys.stderr)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def _show(events: Iterable[Event], answers: TextIO | None) -> ToolCallingResult:
+    in_line = False
+    try:
+        for event in events:
+            if answers and isinstance(event, TextDelta):
+                write(event.text, answers)
+                in_line = True
+            elif isinstance(event, Done):
+                result = event.result
+            elif answers and (line := _progress(event)):
+                write("\n" * in_line, answers)
+                in_line = False
+                note(line)
+    finally:
+        write("\n" * in_line, answers)
+    return result
+
+
+def _progress(event: Event) -> str:
+    match event:
+        case CallReady(call):
+            return f"→ {_described(call)}"
+        case ResultReady(result):
+            text = as_text(result.result) if result.success else str(result.error)
+            brief = text[:_SHOWN_OF_A_RESULT] + "…" * (len(text) > _SHOWN_OF_A_RESULT)
+            return f"{'←' if result.success else '✗'} {textwrap.indent(brief, '  ')[2:]}"
+        case Notice(text):
+            return f"[{text}]"
+    return ""
+
+
+def _as_data(result: ToolCallingResult) -> dict[str, Any]:
+    shown = ("call_id", "name", "success", "denied", "result", "error", "duration_ms")
+    return {
+        "text": result.text,
+        "tool_calls": [asdict(call) for call in result.tool_calls],
+        "tool_results": [{name: jsonable(getattr(it, name)) for name in shown} for it in result.tool_results],
+        "messages": [message.to_dict() for message in result.messages],
+        "finish_reason": result.finish_reason,
+        "usage": asdict(result.usage),
+        "notices": result.notices,
+    }

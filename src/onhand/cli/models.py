@@ -1,0 +1,63 @@
+"""`onhand models`: what is installed, and fetching more."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from onhand import weights
+from onhand.cli.terminal import say, say_table
+from onhand.errors import ModelError
+
+app = typer.Typer(help="List, fetch and remove models.", rich_markup_mode=None, invoke_without_command=True)
+
+Model = Annotated[
+    str | None, typer.Argument(help=f"A Hub repo, a folder or a file.  [default: {weights.DEFAULT_MODEL}]")
+]
+
+
+@app.callback()
+def _list_by_default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        list_models()
+
+
+@app.command("list")
+def list_models() -> None:
+    """Show the installed models, and how each supports tools."""
+    rows = [(model.name, f"{model.size / 1e6:,.0f} MB", _support(model.path)) for model in weights.installed()]
+    if rows:
+        say_table([("MODEL", "SIZE", "TOOLS"), *rows])
+    else:
+        say(f"No model is installed. `onhand models pull` fetches {weights.DEFAULT_MODEL}.")
+
+
+@app.command()
+def pull(model: Model = None) -> None:
+    """Download or import a model, so that it works offline."""
+    from onhand.models.local import tool_support
+
+    found = weights.locate(model)
+    say(f"{model or weights.DEFAULT_MODEL} is ready. Tool support: {tool_support(found)}.")
+
+
+@app.command()
+def path(model: Model = None) -> None:
+    """Print the path of a model's GGUF, fetching it if need be."""
+    say(str(weights.locate(model)))
+
+
+@app.command()
+def rm(model: Annotated[str, typer.Argument(help="A name from `onhand models list`.")]) -> None:
+    """Delete an installed model. Your own files and folders are never touched."""
+    for removed in weights.remove(model):
+        say(f"Removed {removed.name}.")
+
+
+def _support(file: Path) -> str:
+    from onhand.models.local import tool_support
+
+    try:
+        return tool_support(file)
+    except ModelError:
+        return "unreadable"

@@ -1,0 +1,1 @@
+"""Runs a model on tokens. Knows nothing of tools or messages."""

@@ -1,0 +1,240 @@
+"""Every call into llama.cpp."""
+
+import ctypes
+import logging
+import os
+import weakref
+from collections import deque
+from collections.abc import Sequence
+from enum import Enum, auto
+from itertools import pairwise
+from pathlib import Path
+
+import llama_cpp as lib
+import numpy as np
+from numpy.typing import NDArray
+
+from onhand.errors import ModelError
+
+Logits = NDArray[np.float32]
+State = NDArray[np.uint8]
+
+_BATCH = 512
+_LOG_ERROR = 4
+_log = logging.getLogger("onhand.llama")
+_recent_errors: deque[str] = deque(maxlen=8)
+
+
+@lib.llama_log_callback  # type: ignore[untyped-decorator]
+def _on_log(level: int, text: bytes, _: object) -> None:
+    line = text.decode(errors="replace").strip()
+    _log.debug("%s", line)
+    if level == _LOG_ERROR:
+        _recent_errors.append(line)
+
+
+lib.llama_log_set(_on_log, ctypes.c_void_p(0))
+lib.llama_backend_init()
+
+
+def _first_error() -> str:
+    return _recent_errors[0].split(": ", 1)[-1] if _recent_errors else "llama.cpp gave no reason"
+
+
+class Interrupted(Exception):
+    """An evaluation was stopped through its `Interrupt`."""
+
+
+class Interrupt:
+    """Set from any thread to stop an evaluation part-way.
+
+    llama.cpp polls it after every operation. The poll is C's `strlen` on a one-character flag,
+    because a Python callback would wait for the GIL each time.
+    """
+
+    poll = ctypes.cast(ctypes.CDLL("msvcrt" if os.name == "nt" else None).strlen, lib.ggml_abort_callback)
+
+    def __init__(self) -> None:
+        self.flag = ctypes.create_string_buffer(2)
+
+    def set(self) -> None:
+        self.flag.value = b"1"
+
+    def is_set(self) -> bool:
+        return bool(self.flag.value)
+
+
+class TokenKind(Enum):
+    TEXT = auto()
+    ADDED = auto()
+    CONTROL = auto()
+
+
+class Weights:
+    """A loaded GGUF."""
+
+    def __init__(self, path: Path, *, gpu_layers: int | None = None, vocabulary_only: bool = False) -> None:
+        params = lib.llama_model_default_params()
+        params.vocab_only = vocabulary_only
+        params.n_gpu_layers = -1 if gpu_layers is None else gpu_layers
+        self.on_gpu = bool(lib.llama_supports_gpu_offload()) and gpu_layers != 0
+        _recent_errors.clear()
+        model = lib.llama_model_load_from_file(os.fsencode(path), params)
+        if not model:
+            reason = _first_error()
+            if any(sign in reason for sign in ("file bounds", "failed to read", "end of file", "remaining")):
+                raise ModelError(f"{path} is cut short or damaged. Download it again.")
+            raise ModelError(f"Could not load {path}: {reason}")
+        self.handle = model
+        weakref.finalize(self, lib.llama_model_free, model).atexit = False
+        vocab = lib.llama_model_get_vocab(model)
+        if not vocab or lib.llama_vocab_type(vocab) == lib.LLAMA_VOCAB_TYPE_NONE:
+            raise ModelError(f"{path} has no vocabulary, so it is not a language model.")
+        self._vocab = vocab
+        self.vocabulary_size: int = lib.llama_vocab_n_tokens(vocab)
+        self.bos: int = lib.llama_vocab_bos(vocab)
+        self.eos: int = lib.llama_vocab_eos(vocab)
+        self.adds_bos: bool = lib.llama_vocab_get_add_bos(vocab)
+
+    def chat_template(self, name: str | None = None) -> str | None:
+        source = lib.llama_model_chat_template(self.handle, name.encode() if name else None)
+        return source.decode(errors="replace") if source else None
+
+    @property
+    def trained_context(self) -> int:
+        return lib.llama_model_n_ctx_train(self.handle)
+
+    @property
+    def size(self) -> int:
+        return lib.llama_model_size(self.handle)
+
+    @property
+    def bytes_per_token(self) -> int:
+        """An estimate of what one token takes in a 16-bit KV cache."""
+        heads = lib.llama_model_n_head(self.handle)
+        key = self._metadata(f"{self._metadata('general.architecture')}.attention.key_length")
+        head_size = int(key) if key.isdigit() else lib.llama_model_n_embd(self.handle) // max(heads, 1)
+        return 4 * head_size * lib.llama_model_n_layer(self.handle) * lib.llama_model_n_head_kv(self.handle)
+
+    @property
+    def recurrent(self) -> bool:
+        return lib.llama_model_is_recurrent(self.handle) or lib.llama_model_is_hybrid(self.handle)
+
+    @property
+    def window(self) -> int:
+        """How far back sliding-window layers look, or 0."""
+        return lib.llama_model_n_swa(self.handle)
+
+    def _metadata(self, key: str) -> str:
+        buffer = ctypes.create_string_buffer(256)
+        lib.llama_model_meta_val_str(self.handle, key.encode(), buffer, len(buffer))
+        return buffer.value.decode()
+
+    def tokenize(self, text: str) -> list[int]:
+        """Any special token that is spelled in `text` becomes that token."""
+        data = text.encode(errors="replace")
+        room = len(data) + 8
+        while True:
+            tokens = (lib.llama_token * room)()
+            count = lib.llama_tokenize(self._vocab, data, len(data), tokens, room, False, True)
+            if count >= 0:
+                return tokens[:count]
+            room = -count
+
+    def pieces(self) -> list[tuple[bytes, TokenKind]]:
+        """Each token's bytes and kind, by id."""
+        buffer = ctypes.create_string_buffer(16384)
+        control = lib.LLAMA_TOKEN_ATTR_CONTROL | lib.LLAMA_TOKEN_ATTR_UNKNOWN
+        pieces = []
+        for token in range(self.vocabulary_size):
+            length = lib.llama_token_to_piece(self._vocab, token, buffer, len(buffer), 0, True)
+            flags = lib.llama_vocab_get_attr(self._vocab, token)
+            kind = TokenKind.ADDED if flags & lib.LLAMA_TOKEN_ATTR_USER_DEFINED else TokenKind.TEXT
+            pieces.append((ctypes.string_at(buffer, length), TokenKind.CONTROL if flags & control else kind))
+        return pieces
+
+    def ends_generation(self, token: int) -> bool:
+        return lib.llama_vocab_is_eog(self._vocab, token)
+
+
+class Context:
+    """The KV cache of one sequence, and the means to extend it."""
+
+    def __init__(self, weights: Weights, capacity: int, threads: int) -> None:
+        params = lib.llama_context_default_params()
+        params.n_ctx = capacity
+        params.n_batch = params.n_ubatch = _BATCH
+        params.n_threads = params.n_threads_batch = threads
+        params.swa_full = True  # keeps what has left a sliding window, so that the cache can be rewound
+        params.no_perf = True
+        if not weights.on_gpu:  # on a CPU it slows the small batches that calls are made of
+            params.flash_attn_type = lib.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        _recent_errors.clear()
+        handle = lib.llama_init_from_model(weights.handle, params)
+        if not handle:
+            raise ModelError(f"Could not make a context of {capacity} tokens: {_first_error()}")
+        batch = lib.llama_batch_ext_init(handle)
+        memory = lib.llama_get_memory(handle)
+        if not batch or not memory:
+            lib.llama_free(handle)
+            raise ModelError("This model does not generate text. Choose an instruct model.")
+        self._handle, self._batch, self._memory, self._weights = handle, batch, memory, weights
+        self.capacity = capacity
+        self.close = weakref.finalize(self, self._free, handle, batch, weights)
+        self.close.atexit = False
+
+    @staticmethod
+    def _free(handle: lib.llama_context_p, batch: lib.llama_batch_ext_p, _outlives_context: Weights) -> None:
+        lib.llama_batch_ext_free(batch)
+        lib.llama_free(handle)
+
+    @property
+    def length(self) -> int:
+        return lib.llama_memory_seq_pos_max(self._memory, 0) + 1
+
+    @property
+    def oldest(self) -> int:
+        """The first position that every layer still holds."""
+        return max(lib.llama_memory_seq_pos_min(self._memory, 0), 0)
+
+    def evaluate(self, tokens: Sequence[int], interrupt: Interrupt, rows: int = 1) -> list[Logits]:
+        """Append tokens, and return the logits that follow each of the last `rows`, valid until the next call.
+
+        If this raises, `length` tells how many tokens were kept.
+        """
+        lib.llama_set_abort_callback(self._handle, Interrupt.poll, ctypes.cast(interrupt.flag, ctypes.c_void_p))
+        position = lib.llama_pos(self.length)
+        # The rows must all be in the last batch.
+        starts = [min(start, len(tokens) - rows) for start in range(0, len(tokens), _BATCH)]
+        for start, end in pairwise([*starts, len(tokens)]):
+            lib.llama_batch_ext_clear(self._batch)
+            for index in range(start, end):
+                row = lib.llama_batch_ext_add_token(self._batch, 0, tokens[index])
+                lib.llama_batch_ext_set_pos(self._batch, row, ctypes.pointer(position))
+                position.value += 1
+                if index >= len(tokens) - rows:
+                    lib.llama_batch_ext_set_output_logits(self._batch, row, True)
+            _recent_errors.clear()
+            status = lib.llama_process(self._handle, lib.LLAMA_PROCESS_TYPE_DECODE, self._batch)
+            if status:
+                raise Interrupted if interrupt.is_set() else ModelError(f"The model failed: {_first_error()}")
+        shape = (self._weights.vocabulary_size,)
+        return [np.ctypeslib.as_array(lib.llama_get_logits_ith(self._handle, row), shape) for row in range(-rows, 0)]
+
+    def truncate(self, length: int) -> bool:
+        if length == 0:
+            lib.llama_memory_clear(self._memory, False)
+            return True
+        return lib.llama_memory_seq_rm(self._memory, 0, length, -1)
+
+    def state_size(self) -> int:
+        return lib.llama_state_seq_get_size(self._handle, 0)
+
+    def save(self) -> State:
+        state = np.empty(self.state_size(), np.uint8)
+        lib.llama_state_seq_get_data(self._handle, np.ctypeslib.as_ctypes(state), len(state), 0)
+        return state
+
+    def restore(self, state: State) -> bool:
+        self.truncate(0)
+        return lib.llama_state_seq_set_data(self._handle, np.ctypeslib.as_ctypes(state), len(state), 0) > 0

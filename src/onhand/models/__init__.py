@@ -1,0 +1,1 @@
+"""Messages and tool definitions in, events out."""

@@ -1,0 +1,73 @@
+"""What the agent and the server ask of any model."""
+
+import math
+import threading
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from onhand.errors import RequestError
+from onhand.events import ReplyEvent
+from onhand.messages import Message, ToolDefinition
+
+
+@dataclass(frozen=True)
+class Request:
+    """Asks for one reply."""
+
+    messages: Sequence[Message]
+    tools: Sequence[ToolDefinition] = ()
+    tool_choice: str | ToolDefinition = "auto"
+    """`auto`, `none`, `required`, or the tool that must be called."""
+    parallel_tool_calls: bool = True
+    temperature: float = 0.7
+    call_temperature: float = 0.0
+    top_k: int = 0
+    top_p: float = 1.0
+    min_p: float = 0.05
+    seed: int | None = None
+    max_tokens: int | None = None
+    """Does not count reasoning, and never cuts a call that has begun."""
+    max_call_tokens: int | None = None
+    max_reasoning_tokens: int | None = None
+    thinking: bool | None = None
+    cancel: threading.Event = field(default_factory=threading.Event)
+
+    def __post_init__(self) -> None:
+        ranges = {
+            **dict.fromkeys(("temperature", "call_temperature"), (0, 2)),
+            **dict.fromkeys(("top_p", "min_p"), (0, 1)),
+            **dict.fromkeys(("top_k", "max_reasoning_tokens"), (0, math.inf)),
+            **dict.fromkeys(("max_tokens", "max_call_tokens"), (1, math.inf)),
+        }
+        for option, (least, most) in ranges.items():
+            if (value := getattr(self, option)) is not None and not least <= value <= most:
+                wanted = f"at least {least}" if most == math.inf else f"from {least} to {most}"
+                raise RequestError(f"{option} must be {wanted}, not {value}.")
+        if self.tool_choice == "required" and not self.tools:
+            raise RequestError("tool_choice is 'required', but no tools are offered.")
+
+    @property
+    def callable_tools(self) -> Sequence[ToolDefinition]:
+        if isinstance(self.tool_choice, ToolDefinition):
+            return [self.tool_choice]
+        return () if self.tool_choice == "none" else self.tools
+
+    @property
+    def call_required(self) -> bool:
+        return self.tool_choice not in ("auto", "none")
+
+
+class Model(Protocol):
+    name: str
+
+    def reply(self, request: Request) -> Generator[ReplyEvent, None, None]:
+        """The events of one reply, ending with `ReplyEnd`. Closing the generator stops the model."""
+
+    def clip(self, text: str, max_tokens: int) -> str:
+        """As much of the start of `text` as fits in `max_tokens`."""
+
+
+def clip_by_estimate(text: str, max_tokens: int) -> str:
+    """`Model.clip` for a model whose tokenizer we do not have."""
+    return text[: max_tokens * 4]

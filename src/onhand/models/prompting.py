@@ -1,0 +1,113 @@
+"""From a request to the tokens of its prompt, for a local model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from onhand.engine.cache import common_prefix
+from onhand.engine.llama import Weights
+from onhand.engine.vocabulary import Vocabulary
+from onhand.errors import ContextOverflowError, RequestError
+from onhand.formats.detect import Support, Traits
+from onhand.formats.families import PROMPTED, Reasoning
+from onhand.formats.prompt import PromptFormat
+from onhand.formats.template import ChatTemplate
+from onhand.messages import Message, ToolDefinition
+from onhand.models.base import Request
+from onhand.models.history import in_order, newest_turns, size
+
+_USUAL_REPLY = 1024
+_LEAST_REPLY = 16
+_GENERATION_PROMPT = 8  # about how many of a prompt's last tokens may read differently once the reply is history
+_BASE_MODEL = Traits(PROMPTED, False, False, False, False, False, None)
+
+
+def map_strings(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, dict):
+        return {map_strings(key, change): map_strings(it, change) for key, it in value.items()}
+    return [map_strings(it, change) for it in value] if isinstance(value, list | tuple) else value
+
+
+def prompt_formats(weights: Weights, bos: str = "", eos: str = "") -> list[PromptFormat]:
+    """The format for plain chat, then the one for tools if that is another. None for a base model."""
+    sources = dict.fromkeys(weights.chat_template(name) for name in (None, "tool_use"))
+    return [PromptFormat(ChatTemplate(source, bos, eos)) for source in sources if source]
+
+
+def support_of(formats: list[PromptFormat]) -> Support:
+    return formats[-1].traits.support if formats else "none"
+
+
+@dataclass(frozen=True)
+class Prompt:
+    tokens: list[int]
+    traits: Traits
+    open_reasoning: Reasoning | None
+    """The reasoning that the prompt ends inside of."""
+    dropped_turns: int = 0
+    checkpoints: Sequence[int] = ()
+
+
+class Prompter:
+    def __init__(self, weights: Weights, vocabulary: Vocabulary, context_size: int) -> None:
+        self._vocabulary, self._context_size, self._recurrent = vocabulary, context_size, weights.recurrent
+        self.formats = prompt_formats(weights, vocabulary.text_of(weights.bos), vocabulary.text_of(weights.eos))
+
+    def build(self, request: Request) -> Prompt:
+        if request.tools and not self.formats:
+            raise RequestError(
+                "This is a base model: it has no chat template, so it cannot call tools. Choose an instruct model."
+            )
+        messages = in_order(request.messages)
+        if all(message.role == "system" for message in messages):
+            raise RequestError("There is no message to reply to.")
+        guard = self._vocabulary.guard
+        tools = [ToolDefinition.from_dict(map_strings(tool.to_dict(), guard)) for tool in request.tools]
+        prompts: dict[int, Prompt | None] = {}
+
+        def prompt_of(kept: list[Message]) -> Prompt | None:
+            if len(kept) not in prompts:
+                prompts[len(kept)] = self._prompt(kept, tools, request.thinking)
+            return prompts[len(kept)]
+
+        def fits(kept: list[Message]) -> bool:
+            reserve = min(request.max_tokens or _USUAL_REPLY, self._context_size // 4)
+            prompt = prompt_of(kept)
+            return prompt is not None and len(prompt.tokens) + reserve <= self._context_size
+
+        kept = messages if fits(messages) else newest_turns(messages, fits, self._context_size)
+        prompt = prompt_of(kept)
+        if prompt is None or len(prompt.tokens) + _LEAST_REPLY > self._context_size:
+            needed = f"takes {len(prompt.tokens):,} tokens, which is" if prompt else "is"
+            raise ContextOverflowError(
+                f"The latest message, with the system text and tools, {needed} too much for a context of "
+                f"{self._context_size:,} tokens. Shorten it, or use a larger context size."
+            )
+        if self._recurrent:
+            other = self._prompt([it for it in kept if it.role == "system"] + [Message("user", "?")], tools, None)
+            shared = common_prefix(prompt.tokens, other.tokens) if other else 0
+            prompt = replace(prompt, checkpoints=(shared, len(prompt.tokens) - _GENERATION_PROMPT))
+        dropped = sum(it.role == "user" for it in messages) - sum(it.role == "user" for it in kept)
+        return replace(prompt, dropped_turns=max(dropped, len(kept) < len(messages)))
+
+    def _prompt(self, messages: list[Message], tools: list[ToolDefinition], thinking: bool | None) -> Prompt | None:
+        """None if the messages are so long that tokenising them would be a waste of time."""
+        if sum(map(size, messages)) > self._context_size * 16:
+            return None
+        guarded = [self._guarded(message) for message in messages]
+        if not self.formats:
+            return Prompt(self._vocabulary.encode("\n\n".join(it.content for it in guarded)), _BASE_MODEL, None)
+        format = self.formats[-1 if tools else 0]
+        text = format.render(guarded, tools, thinking)
+        reasoning = format.traits.reasoning
+        is_open = reasoning is not None and text.rstrip().endswith(reasoning.opener)
+        return Prompt(self._vocabulary.encode(text), format.traits, reasoning if is_open else None)
+
+    def _guarded(self, message: Message) -> Message:
+        guard = self._vocabulary.guard
+        calls = (
+            replace(it, name=guard(it.name), arguments=map_strings(it.arguments, guard)) for it in message.tool_calls
+        )
+        return Message(message.role, guard(message.content), tuple(calls), None, guard(message.reasoning))

@@ -1,0 +1,1 @@
+"""From a function to a tool, and from a call to its result."""

@@ -1,0 +1,171 @@
+"""A tool: what the model is told, what runs, and on what terms."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+from onhand.errors import ToolDefinitionError, ToolError
+from onhand.messages import ToolDefinition
+
+if TYPE_CHECKING:
+    from onhand.tools.signature import Signature
+
+F = TypeVar("F", bound=Callable[..., Any])
+Confirm = bool | Callable[[dict[str, Any]], bool]
+
+_OPTIONS = "__onhand_tool__"
+
+
+@dataclass(frozen=True)
+class Options:
+    name: str | None = None
+    description: str | None = None
+    confirm: Confirm = False
+    timeout: float | None = None
+    direct: bool = False
+
+
+@overload
+def tool(function: F, /) -> F: ...
+@overload
+def tool(
+    *,
+    name: str | None = None,
+    description: str | None = None,
+    confirm: Confirm = False,
+    timeout: float | None = None,
+    direct: bool = False,
+) -> Callable[[F], F]: ...
+def tool(function: Any = None, /, **options: Any) -> Any:
+    """Give a function its terms as a tool. It stays a function that you can call.
+
+    Args:
+        name: What the model calls it; by default the function's name.
+        description: What the model is told; by default the docstring.
+        confirm: Whether it needs approval, or a test of the arguments dict that says so.
+        timeout: Seconds to wait for it. By default 30 for an async function, and no limit for another.
+        direct: Whether its result is the answer, with no further reply from the model.
+    """
+    terms = Options(**options)
+    if terms.timeout is not None and not terms.timeout > 0:
+        raise ToolDefinitionError(f"A tool's timeout must be more than 0 seconds, not {terms.timeout}.")
+
+    def mark(function: Any) -> Any:
+        # A wrapper, so that one function can be given different terms in different places.
+        @functools.wraps(function)
+        def marked(*args: Any, **kwargs: Any) -> Any:
+            return function(*args, **kwargs)
+
+        @functools.wraps(function)
+        async def awaited(*args: Any, **kwargs: Any) -> Any:
+            return await function(*args, **kwargs)
+
+        wrapper = awaited if is_async(function) else marked
+        setattr(wrapper, _OPTIONS, terms)
+        return wrapper
+
+    return mark if function is None else mark(function)
+
+
+def is_async(function: Callable[..., Any]) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+
+
+def options_of(function: object) -> Options | None:
+    """The terms given with `@tool`, which hold for a partial of the function too."""
+    found = getattr(function, _OPTIONS, None)
+    return options_of(function.func) if found is None and isinstance(function, functools.partial) else found
+
+
+@dataclass(frozen=True)
+class Tool:
+    _definition: ToolDefinition
+    function: Callable[..., Any] | None
+    options: Options
+    _signature: Signature | None = None
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any]) -> Tool:
+        from onhand.tools.signature import Signature
+
+        if not callable(function):
+            raise ToolDefinitionError(f"A tool is a function or a ToolDefinition, not {function!r}.")
+        options = options_of(function) or Options()
+        inner = inspect.unwrap(function)
+        named = getattr(inner, "func", inner)
+        name = options.name or getattr(named, "__name__", type(named).__name__)
+        signature = Signature(function, name)
+        definition = ToolDefinition(name, options.description or signature.description, signature.schema)
+        return cls(_checked(definition), function, options, signature)
+
+    @classmethod
+    def from_definition(
+        cls, definition: ToolDefinition | Mapping[str, Any], executor: Callable[[dict[str, Any]], Any] | None
+    ) -> Tool:
+        definition = ToolDefinition.from_dict(definition) if isinstance(definition, Mapping) else definition
+        return cls(_checked(definition), executor, options_of(executor) or Options())
+
+    @property
+    def name(self) -> str:
+        return self._definition.name
+
+    @property
+    def definition(self) -> ToolDefinition:
+        """The definition as of now, since choices may be computed at run time."""
+        if self._signature and self._signature.varies:
+            return replace(self._definition, parameters=self._signature.schema)
+        return self._definition
+
+    def with_defaults(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """A copy, so that nothing a tool does to it changes the history."""
+        properties = self.definition.schema.get("properties", {})
+        defaults = {key: it["default"] for key, it in properties.items() if isinstance(it, dict) and "default" in it}
+        left_out = dict.fromkeys(properties) if self._signature else {}
+        return copy.deepcopy(left_out | defaults | arguments)
+
+    def bind(self, arguments: dict[str, Any], context: Any) -> Callable[[], Any]:
+        """Validate the arguments, and return what to run. Raises `ToolError`."""
+        from onhand.tools.validation import problems
+
+        if wrong := problems(self.definition, arguments):
+            raise ToolError(f"Invalid arguments. {wrong}")
+        if self._signature:
+            return self._signature.bind(arguments, context)
+        if self.function is None:
+            raise ToolError(f"{self.name} was offered without an executor, so it cannot be run.")
+        return functools.partial(self.function, self.with_defaults(arguments))
+
+
+def _checked(definition: ToolDefinition) -> ToolDefinition:
+    from onhand.tools.validation import check_definition
+
+    check_definition(definition)
+    return definition
+
+
+ToolLike = Callable[..., Any] | ToolDefinition | Mapping[str, Any] | Tool | str
+
+
+def toolbox(entries: Iterable[ToolLike], registered: Mapping[str, Tool]) -> dict[str, Tool]:
+    """Tools by name. A name or a definition stands for the registered tool of that name."""
+    tools = {}
+    for entry in entries:
+        if isinstance(entry, str):
+            if entry not in registered:
+                raise ToolDefinitionError(f"No tool named {entry!r} is registered.")
+            found = registered[entry]
+        elif isinstance(entry, ToolDefinition | Mapping):
+            found = Tool.from_definition(entry, None)
+            if known := registered.get(found.name):
+                found = replace(known, _definition=found.definition)
+        elif isinstance(entry, Tool):
+            found = entry
+        else:
+            found = next((it for it in registered.values() if it.function == entry), None) or Tool.from_function(entry)
+        tools[found.name] = found
+    return tools
