@@ -1,6 +1,5 @@
 """Tool calling for language models on your own machine."""
 
-import logging
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -60,8 +59,6 @@ __all__ = [
     "parse_tool_call",
     "tool",
 ]
-
-logging.getLogger("onhand").addHandler(logging.NullHandler())
 
 
 def parse_tool_call(text: str, tools: Iterable[ToolLike] | None = None) -> ParsedToolCall:

@@ -172,7 +172,7 @@ def _without_tools(options: TextOptions) -> dict[str, Any]:
 def _resumed(result: ToolCallingResult, tool_results: Iterable[ToolResult]) -> Turn:
     if not isinstance(result._paused, Turn):
         raise RequestError(
-            f"Only a turn paused by auto_execute=False can be resumed, and this one ended with {result.finish_reason!r}."
+            f"Only a turn paused by auto_execute=False can be resumed. This one ended with {result.finish_reason!r}."
         )
     return result._paused.resumed(tool_results)
 

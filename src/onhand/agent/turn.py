@@ -8,6 +8,7 @@ import threading
 from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
 from onhand.agent.options import Policy
 from onhand.errors import RequestError
@@ -126,6 +127,7 @@ class Turn:
             messages=[*self.request.messages, *self.messages],
             tools=list(definitions.values()),
             tool_choice=definitions[choice.name] if isinstance(choice, Tool) else choice,
+            lead=self._lead(),
             cancel=cancel,
         )
         text, reasoning, calls, unfinished = [], [], [], {}
@@ -153,6 +155,24 @@ class Turn:
         self.usage += end.usage
         self.messages.append(Message("assistant", "".join(text), tuple(calls), reasoning="".join(reasoning)))
         return end
+
+    def _lead(self) -> str:
+        """Begin the reply by saying what was not run. A small model would claim that it was, or invent a reason."""
+        answered = list(takewhile(lambda message: message.role == "tool", reversed(self.messages)))
+        first = len(self.calls) - len(answered)
+        latest = self.calls[first:]
+        reasons = {
+            "it was not approved": [call for call in latest if self.results[call.id].denied],
+            "of the limit on tool calls": self.calls[max(first, self.policy.max_tool_calls) :],
+        }
+        sentences = [
+            f"I did not run {' or '.join(map(_in_brief, calls[:3]))}, because {reason}."
+            for reason, calls in reasons.items()
+            if calls
+        ]
+        if sentences and any(self.results[call.id].success for call in latest):
+            sentences.append("The rest worked:")
+        return " ".join(sentences)
 
     def _notify(self, text: str) -> Events:
         if text not in self.notices:
@@ -195,3 +215,8 @@ class Turn:
                 paused,
             )
         )
+
+
+def _in_brief(call: ToolCall) -> str:
+    values = ", ".join(map(as_text, call.arguments.values()))
+    return f"{call.name} ({values})" if 0 < len(values) <= 40 else call.name

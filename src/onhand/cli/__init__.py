@@ -28,7 +28,7 @@ app.add_typer(tools.app, name="tools")
 def main() -> None:
     # The Hub client logs each retry, and the error that follows says all that is needed.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    logging.raiseExceptions = False
+    logging.getLogger("onhand").addHandler(logging.NullHandler())  # the commands show failures and notices themselves
     try:
         app(prog_name="onhand")
     except OnhandError as error:

@@ -131,7 +131,11 @@ FAMILIES = (
     ),
     Family("mistral-3.2", (replace(_MISTRAL, call=(NAME, "[CALL_ID]", ID, "[ARGS]", ARGUMENTS)), _MISTRAL)),
     Family("mistral-new", (_MISTRAL,)),
-    Family("command-r", (_COMMAND_R, replace(_COMMAND_R, opener="Action: ```json")), decline="directly-answer"),
+    Family(
+        "command-r",
+        tuple(replace(_COMMAND_R, opener=f"Action:{a}```json", closer=f"\n]{b}```") for a in "\n " for b in ("", "\n")),
+        decline="directly-answer",
+    ),
     Family(
         "command-r7b",
         (

@@ -2,10 +2,14 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
+from typing import Literal
 
 from onhand.formats.families import Family, Reasoning
 from onhand.formats.rules import ANYTHING, Rules, either, escape, quote, without
 from onhand.messages import ToolCall, ToolDefinition
+
+Thought = Literal["optional", "open", "over"]
+"""Where the prompt leaves the model: free to reason, inside its reasoning, or past it."""
 
 _SPACE = r"\s{1,4}"
 
@@ -23,7 +27,7 @@ class ReplyGrammar:
         *,
         required: bool = False,
         parallel: bool = True,
-        reasoning_open: bool = False,
+        thought: Thought = "optional",
     ) -> str:
         """With no `tools`, a call cannot be opened at all."""
         rules = Rules(self.markers)
@@ -43,15 +47,15 @@ class ReplyGrammar:
             prose = self._prose(rules, [call for layout, call in calls.items() if not layout.bare])
             return either([prose, *(call for layout, call in direct.items() if layout.bare)])
 
-        if not self.reasoning:
+        if not self.reasoning or thought == "over":
             return rules.grammar(answer(False))
         closer, then = self.reasoning.closer, self.reasoning.then
-        thought = f"{self._up_to(rules, closer, _marker_ids(rules, [closer]))} {rules.literal(then)}"
-        if reasoning_open:
-            return rules.grammar(f"{thought} {answer(not then)}")
+        rest_of_thought = f"{self._up_to(rules, closer, _marker_ids(rules, [closer]))} {rules.literal(then)}"
+        if thought == "open":
+            return rules.grammar(f"{rest_of_thought} {answer(not then)}")
         first, *rest = rules.split(self.reasoning.opener)
         opener = f"{self._opening(rules, first, True)} {rules.literal(''.join(rest))}"
-        return rules.grammar(f"{opener} {thought} {answer(not then)} | {answer(False)}")
+        return rules.grammar(f"{opener} {rest_of_thought} {answer(not then)} | {answer(False)}")
 
     def own_markers(self) -> set[int]:
         """The marker tokens that mean something in this format."""

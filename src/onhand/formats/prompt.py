@@ -20,10 +20,10 @@ You can call these tools:
 
 When a tool can look up or do what the user asks, reply with only a call, in this format:
 {example}
-The result comes back in <tool_response> tags; use it to answer the user. \
 When no tool is needed, answer in plain words."""
+_AFTER_RESULTS = "Now tell me the outcome in plain words. Do not repeat a call."
 _EXAMPLE = ToolCall("call00001", "tool_name", {"parameter_name": "value"})
-_RESULT_TAG = re.compile(r"<(/?tool_response>)")
+_RESULT_TAG = re.compile(r"<(/?(?:tool_response|results?)>)")
 
 
 class PromptFormat:
@@ -98,8 +98,8 @@ def _history(traits: Traits, messages: Sequence[Message]) -> Iterator[dict[str, 
             if traits.takes_results:
                 yield from (result_message(text, call) for text, call in texts)
             else:
-                wrapped = (f"<tool_response>\n{text}\n</tool_response>" for text, _ in texts)
-                yield {"role": "user", "content": "\n".join(wrapped)}
+                wrapped = (f"{call.name} returned:\n<result>{text}</result>" for text, call in texts)
+                yield {"role": "user", "content": "\n".join([*wrapped, _AFTER_RESULTS])}
 
 
 def _alternating(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:

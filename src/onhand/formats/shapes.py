@@ -5,6 +5,7 @@ and those are caught when the arguments are validated.
 """
 
 import json
+import re
 from functools import reduce
 from typing import Any
 from urllib.parse import unquote
@@ -14,7 +15,7 @@ from onhand.messages import Schema
 TYPES = ("string", "number", "boolean", "null", "array", "object")
 _MOST_SHAPES = 256
 _MOST_STEPS = 2_000
-_HANDLED = ("$ref", "allOf", "anyOf", "oneOf", "nullable", "const")
+_HANDLED = ("$ref", "allOf", "anyOf", "oneOf", "const")
 _TIGHTER = {
     **dict.fromkeys(("minimum", "exclusiveMinimum", "minLength", "minItems"), max),
     **dict.fromkeys(("maximum", "exclusiveMaximum", "maxLength", "maxItems"), min),
@@ -29,6 +30,16 @@ def type_of(value: Any) -> str:
 def admits(kind: str, value: Any) -> bool:
     whole = type(value) is int or (type(value) is float and value.is_integer())
     return kind == type_of(value) or (whole and kind in ("integer", "number"))
+
+
+def standardised(schema: Schema) -> Schema:
+    """One level of a schema, with two common liberties rewritten: OpenAPI's `nullable`, and `[\\w-.]` in a pattern."""
+    if schema.get("nullable") is True and isinstance(schema.get("type"), str):
+        members = {"enum": [*schema["enum"], None]} if isinstance(schema.get("enum"), list) else {}
+        schema = schema | {"type": list({schema["type"]: 0, "null": 0}), **members}
+    if isinstance(schema.get("pattern"), str):
+        schema = schema | {"pattern": re.sub(r"(?<!\\)(\\[wds])-", r"\1\\-", schema["pattern"])}
+    return schema
 
 
 def shapes(schema: Any, root: Schema) -> list[Schema]:
@@ -75,7 +86,7 @@ class _Flattener:
             return []
         if not isinstance(schema, dict) or self._steps > _MOST_STEPS:
             return [{}]
-        own = {keyword: value for keyword, value in schema.items() if keyword not in _HANDLED}
+        own = {keyword: value for keyword, value in standardised(schema).items() if keyword not in _HANDLED}
         if "const" in schema:
             own["enum"] = [schema["const"]]
         groups = [[own], *(self.flatten(part, references) for part in schema.get("allOf", ()))]

@@ -31,6 +31,8 @@ class Request:
     max_call_tokens: int | None = None
     max_reasoning_tokens: int | None = None
     thinking: bool | None = None
+    lead: str = ""
+    """Words for the reply to begin with, for a model that can be given them."""
     cancel: threading.Event = field(default_factory=threading.Event)
 
     def __post_init__(self) -> None:

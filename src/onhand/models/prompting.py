@@ -9,7 +9,8 @@ from onhand.engine.llama import Weights
 from onhand.engine.vocabulary import Vocabulary
 from onhand.errors import ContextOverflowError, RequestError
 from onhand.formats.detect import Support, Traits
-from onhand.formats.families import PROMPTED, Reasoning
+from onhand.formats.families import PROMPTED
+from onhand.formats.grammar import Thought
 from onhand.formats.prompt import PromptFormat
 from onhand.formats.template import ChatTemplate
 from onhand.messages import Message, ToolDefinition
@@ -44,8 +45,7 @@ def support_of(formats: list[PromptFormat]) -> Support:
 class Prompt:
     tokens: list[int]
     traits: Traits
-    open_reasoning: Reasoning | None
-    """The reasoning that the prompt ends inside of."""
+    thought: Thought = "over"
     dropped_turns: int = 0
     checkpoints: Sequence[int] = ()
 
@@ -64,7 +64,9 @@ class Prompter:
         if all(message.role == "system" for message in messages):
             raise RequestError("There is no message to reply to.")
         guard = self._vocabulary.guard
-        tools = [ToolDefinition.from_dict(map_strings(tool.to_dict(), guard)) for tool in request.tools]
+        # A model that was only told of its tools, and is then kept from calling them, garbles a call instead.
+        offered = request.tools if request.callable_tools or support_of(self.formats) == "native" else ()
+        tools = [ToolDefinition.from_dict(map_strings(tool.to_dict(), guard)) for tool in offered]
         prompts: dict[int, Prompt | None] = {}
 
         def prompt_of(kept: list[Message]) -> Prompt | None:
@@ -98,12 +100,16 @@ class Prompter:
             return None
         guarded = [self._guarded(message) for message in messages]
         if not self.formats:
-            return Prompt(self._vocabulary.encode("\n\n".join(it.content for it in guarded)), _BASE_MODEL, None)
+            return Prompt(self._vocabulary.encode("\n\n".join(it.content for it in guarded)), _BASE_MODEL)
         format = self.formats[-1 if tools else 0]
         text = format.render(guarded, tools, thinking)
-        reasoning = format.traits.reasoning
-        is_open = reasoning is not None and text.rstrip().endswith(reasoning.opener)
-        return Prompt(self._vocabulary.encode(text), format.traits, reasoning if is_open else None)
+        reasoning, end = format.traits.reasoning, text.rstrip()
+        thought: Thought = "optional"
+        if reasoning and end.endswith(reasoning.opener):
+            thought = "open"
+        elif not reasoning or thinking is False or end.endswith(reasoning.closer):
+            thought = "over"
+        return Prompt(self._vocabulary.encode(text), format.traits, thought)
 
     def _guarded(self, message: Message) -> Message:
         guard = self._vocabulary.guard

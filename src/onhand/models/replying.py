@@ -16,7 +16,7 @@ from onhand.engine.vocabulary import BREAK, Transcriber, Vocabulary
 from onhand.errors import ModelError
 from onhand.events import CallReady, CallStarted, Notice, ParseEvent, ReplyEnd, ReplyEvent
 from onhand.formats.detect import Traits
-from onhand.formats.grammar import ReplyGrammar
+from onhand.formats.grammar import ReplyGrammar, Thought
 from onhand.formats.parser import Forms, Parser
 from onhand.messages import ToolDefinition, Usage
 from onhand.models.base import Request
@@ -41,13 +41,13 @@ class Replier:
         self._openers = frozenset(vocabulary.encode_more(layout.trigger)[0] for layout in family.layouts)
         self._source = lru_cache(32)(self._build)
 
-    def _build(self, tools_json: str, required: bool, parallel: bool, reasoning_open: bool) -> str:
+    def _build(self, tools_json: str, required: bool, parallel: bool, thought: Thought) -> str:
         tools = [ToolDefinition.from_dict(tool) for tool in json.loads(tools_json)]
 
         @cache
         def compiled(*indexes: int) -> str | None:
             offered = [tools[index] for index in indexes]
-            source = self._grammar.build(offered, required=required, parallel=parallel, reasoning_open=reasoning_open)
+            source = self._grammar.build(offered, required=required, parallel=parallel, thought=thought)
             try:
                 self._grammars.start(source)
             except GrammarError as error:
@@ -69,13 +69,11 @@ class Replier:
     def _constraint(self, request: Request, prompt: Prompt, tools: Sequence[ToolDefinition]) -> Constraint:
         tools_json = json.dumps([tool.to_dict() for tool in tools])
         parallel = request.parallel_tool_calls and not isinstance(request.tool_choice, ToolDefinition)
-        return self._grammars.start(
-            self._source(tools_json, request.call_required, parallel, prompt.open_reasoning is not None)
-        )
+        return self._grammars.start(self._source(tools_json, request.call_required, parallel, prompt.thought))
 
     def reply(self, request: Request, prompt: Prompt, interrupt: Interrupt) -> Iterator[ReplyEvent]:
         tools, reasoning = request.callable_tools, self._traits.reasoning
-        parser = Parser(self._forms, tools, constrained=True, reasoning=prompt.open_reasoning)
+        parser = Parser(self._forms, tools, constrained=True, reasoning=reasoning if prompt.thought == "open" else None)
         transcriber = Transcriber(self._vocabulary, self._meaningful)
         sampler = Sampler(0, request.top_k, request.top_p, request.min_p, request.seed)
         constraint = self._constraint(request, prompt, tools)
@@ -103,6 +101,8 @@ class Replier:
             )
 
         tune()
+        if request.lead and prompt.thought == "over":
+            decoding.insert(self._vocabulary.encode_text(request.lead))
         try:
             for token in decoding:
                 was_reasoning = parser.in_reasoning

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 from onhand.messages import ToolResult
@@ -25,6 +26,8 @@ def jsonable(value: Any) -> Any:
 def _named(value: Any) -> Any:
     if hasattr(value, "_asdict"):
         value = value._asdict()
+    elif is_dataclass(value) and not isinstance(value, type):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, Mapping):
         return {key: _named(it) for key, it in value.items()}
     return [_named(it) for it in value] if isinstance(value, list | tuple) else value

@@ -10,6 +10,7 @@ import jsonschema_rs
 
 from onhand.errors import ToolDefinitionError
 from onhand.formats.patterns import FORMATS
+from onhand.formats.shapes import standardised
 from onhand.messages import ToolDefinition
 
 _NAME = re.compile(r"\w[\w./:-]{0,127}")
@@ -61,7 +62,7 @@ def _depth(value: Any, room: int) -> int:
 def _validator(source: str) -> jsonschema_rs.Validator:
     if len(source) > _LARGEST_SCHEMA:
         raise ValueError(f"it is larger than {_LARGEST_SCHEMA:,} characters")
-    schema = json.loads(source)
+    schema = json.loads(source, object_hook=standardised)
     if _depth(schema, _DEEPEST_SCHEMA + 1) > _DEEPEST_SCHEMA:
         raise ValueError(f"it is nested more than {_DEEPEST_SCHEMA} deep")
     formats = {name: (lambda text, match=match: bool(match(text))) for name, match in _OWN_FORMATS.items()}

@@ -85,7 +85,7 @@ def _local_zone() -> tzinfo | None:
 
 def _key(name: str) -> str:
     plain = unicodedata.normalize("NFKD", name).lower()
-    return re.sub(r"[^a-z0-9/+-]|-(?!\d)", "", re.sub(r" (standard |daylight )?time$", "", plain))
+    return re.sub(r"[^\w/+-]|_|-(?!\d)", "", re.sub(r" (standard |daylight )?time$", "", plain))
 
 
 @cache

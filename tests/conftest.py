@@ -1,0 +1,74 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from onhand import LocalModel
+from onhand.weights import locate
+from tests.support.hub import FakeHub
+from tests.support.tiny import write_gguf
+
+
+def pytest_addoption(parser):
+    parser.addoption("--large", action="store_true", help="also test SmolLM2-1.7B, a download of 3.4 GB")
+
+
+@pytest.fixture(scope="session")
+def prompted_model(request):
+    if not request.config.getoption("--large"):
+        pytest.skip("needs --large")
+    return LocalModel("smollm2-1.7b")
+
+
+@pytest.fixture(scope="session")
+def real_path():
+    """The default model, from the user's own library, so that it is downloaded only once."""
+    return locate()
+
+
+@pytest.fixture(scope="session")
+def real_model(real_path):
+    return LocalModel(real_path)
+
+
+@pytest.fixture(scope="session")
+def tiny_path(tmp_path_factory):
+    return write_gguf(tmp_path_factory.mktemp("tiny") / "tiny.gguf")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("ONHAND_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """A Hub on loopback, which commands started from here on will use."""
+    with FakeHub() as server:
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        monkeypatch.setenv("HF_HOME", str(tmp_path / "hf"))
+        yield server
+        server.release.set()
+        server.shutdown()
+
+
+@pytest.fixture
+def onhand():
+    """Runs the command as a user would. `onhand.start` does not wait for it."""
+
+    def start(*arguments, **options):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        environment = os.environ | {"PYTHONUTF8": "1"}
+        return subprocess.Popen(
+            [sys.executable, "-m", "onhand", *map(str, arguments)], env=environment, **pipes | options
+        )
+
+    def run(*arguments, piped=b""):
+        process = start(*arguments)
+        out, err = process.communicate(piped, timeout=120)
+        return subprocess.CompletedProcess(arguments, process.returncode, out.decode(), err.decode())
+
+    run.start = start
+    return run
