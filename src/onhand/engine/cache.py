@@ -127,7 +127,9 @@ class PrefixCache:
         if self._context:
             self._context.close()  # before the next is made, so that the two are never held at once
         self._context = None
-        self._context = Context(self._weights, min(self.limit, max(length * 3 // 2, _FIRST_CAPACITY)), self._threads)
+        self._context = Context(
+            self._weights, min(self.limit, max(length * 5 // 4 + 256, _FIRST_CAPACITY)), self._threads
+        )
         if state is not None:
             self._restore(self._context, tokens, state)
             if not self.tokens:

@@ -19,7 +19,7 @@ from onhand.errors import ModelError
 Logits = NDArray[np.float32]
 State = NDArray[np.uint8]
 
-_BATCH = 512
+_BATCH = 256  # the memory for attention grows with this times the length of the context
 _LOG_ERROR = 4
 _log = logging.getLogger("onhand.llama")
 _recent_errors: deque[str] = deque(maxlen=8)

@@ -1,0 +1,19 @@
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = {
+    f"{page.stem}-{number}": code
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for number, code in enumerate(re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S))
+}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_example_runs(name, real_path, home):
+    installed = home.joinpath(*real_path.parts[-5:])
+    installed.parent.mkdir(parents=True)
+    installed.symlink_to(real_path)
+    exec(EXAMPLES[name], {"__name__": "example"})
