@@ -1,5 +1,6 @@
 """Tool calling for language models on your own machine."""
 
+import importlib
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ from onhand.errors import (
     ToolDefinitionError,
     ToolError,
 )
-from onhand.events import CallReady, CallStarted, Done, Event, Notice, ReasoningDelta, ResultReady, TextDelta
+from onhand.events import CallReady, CallStarted, Done, Event, Notice, ReasoningDelta, Restart, ResultReady, TextDelta
 from onhand.messages import (
     Message,
     ParsedToolCall,
@@ -28,6 +29,7 @@ from onhand.tools.tool import ToolLike, tool, toolbox
 
 if TYPE_CHECKING:
     from onhand.models.local import LocalModel
+    from onhand.models.remote import RemoteModel
 
 __all__ = [
     "Agent",
@@ -45,7 +47,9 @@ __all__ = [
     "OnhandError",
     "ParsedToolCall",
     "ReasoningDelta",
+    "RemoteModel",
     "RequestError",
+    "Restart",
     "ResultReady",
     "TextDelta",
     "ToolCall",
@@ -73,8 +77,7 @@ def parse_tool_call(text: str, tools: Iterable[ToolLike] | None = None) -> Parse
 
 
 def __getattr__(name: str) -> Any:
-    if name == "LocalModel":  # importing it loads llama.cpp
-        from onhand.models.local import LocalModel
-
-        return LocalModel
+    # On first use, since they load llama.cpp and an HTTP client.
+    if module := {"LocalModel": "local", "RemoteModel": "remote"}.get(name):
+        return getattr(importlib.import_module(f"onhand.models.{module}"), name)
     raise AttributeError(f"module 'onhand' has no attribute {name!r}")

@@ -1,8 +1,13 @@
 """Errors that onhand raises on purpose. Each message says what happened and what to do next."""
 
+from typing import Any
+
 
 class OnhandError(Exception):
     """The base of them all."""
+
+    partial: Any = None
+    """If a turn failed after some of its tools had run, the `ToolCallingResult` up to there."""
 
 
 class ModelError(OnhandError):

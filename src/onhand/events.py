@@ -48,9 +48,30 @@ class Notice:
 
 
 @dataclass(frozen=True)
+class Restart:
+    """The text of the current reply so far is void: a connection dropped, or it turned out to be reasoning."""
+
+    type: ClassVar = "restart"
+
+
+@dataclass(frozen=True)
 class Done:
     type: ClassVar = "done"
     result: ToolCallingResult
+
+
+@dataclass(frozen=True)
+class ReplyStart:
+    """The first event of one model reply: the request was found to be in order."""
+
+
+@dataclass(frozen=True)
+class ArgumentsDelta:
+    """More of the JSON text of a started call's arguments, from a model that a grammar holds to their schema."""
+
+    type: ClassVar = "arguments"
+    id: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -61,6 +82,6 @@ class ReplyEnd:
     usage: Usage
 
 
-ParseEvent = TextDelta | ReasoningDelta | CallStarted | CallReady
-ReplyEvent = ParseEvent | Notice | ReplyEnd
-Event = ParseEvent | Notice | ResultReady | Done
+ParseEvent = TextDelta | ReasoningDelta | CallStarted | ArgumentsDelta | CallReady | Restart
+ReplyEvent = ReplyStart | ParseEvent | Notice | ReplyEnd
+Event = TextDelta | ReasoningDelta | CallStarted | CallReady | Restart | Notice | ResultReady | Done

@@ -93,7 +93,8 @@ class ToolCall:
         return cls(call.get("id") or new_call_id(), function["name"], arguments)
 
     def to_dict(self) -> dict[str, Any]:
-        function = {"name": self.name, "arguments": json.dumps(self.arguments, ensure_ascii=False)}
+        arguments = self.arguments if isinstance(self.arguments, dict) else {}
+        function = {"name": self.name, "arguments": json.dumps(arguments, ensure_ascii=False)}
         return {"id": self.id, "type": "function", "function": function}
 
 
@@ -131,7 +132,7 @@ class Message:
             raise ValueError(f"{role!r} is not a role")
         content = message.get("content") or ""
         if not isinstance(content, str):
-            content = "\n".join(part["text"] for part in content)
+            content = "\n".join(part["refusal" if "refusal" in part else "text"] for part in content)
         calls = tuple(ToolCall.from_dict(call) for call in message.get("tool_calls") or ())
         return cls(role, content, calls, message.get("tool_call_id"), message.get("reasoning_content") or "")
 

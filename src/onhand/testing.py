@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from onhand.errors import ModelError
-from onhand.events import CallReady, CallStarted, ReplyEnd, ReplyEvent
+from onhand.events import CallReady, CallStarted, ReplyEnd, ReplyEvent, ReplyStart
 from onhand.formats.parser import Parser, every_form
 from onhand.messages import ToolCall, Usage, new_call_id
 from onhand.models.base import Request, clip_by_estimate
@@ -38,6 +38,7 @@ class ScriptedModel:
         if not self._replies:
             raise ModelError(f"The script has run out: reply number {len(self.requests)} was asked for.")
         reply = self._replies.popleft()
+        yield ReplyStart()
         for part in [reply] if isinstance(reply, str | ToolCall) else reply:
             if isinstance(part, ToolCall):
                 fresh = replace(part, id=new_call_id())  # a script may use one call twice

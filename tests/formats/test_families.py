@@ -1,11 +1,12 @@
 """Each family's writer, grammar and parser must agree."""
 
+import json
 import random
 
 import pytest
 
 from onhand import ToolCall, ToolDefinition, parse_tool_call
-from onhand.events import CallReady, TextDelta
+from onhand.events import ArgumentsDelta, CallReady, CallStarted, TextDelta
 from onhand.formats.families import FAMILIES, REASONINGS
 from onhand.formats.parser import Forms, Parser
 from onhand.tools.validation import problems
@@ -42,9 +43,16 @@ def generate(generator, depth=0):
 
 def parse_live(family, text, tools, reasoning=None):
     parser = Parser(Forms([family], [reasoning] if reasoning else []), tools, constrained=True)
-    events = parser.feed(text) + parser.close()
+    events = [
+        event for start in range(0, len(text), 3) for event in parser.feed(text[start : start + 3])
+    ] + parser.close()
+    calls = [it.call for it in events if isinstance(it, CallReady)]
+    assert [it.id for it in events if isinstance(it, CallStarted)] == [call.id for call in calls]
+    for call in calls:
+        streamed = "".join(it.text for it in events if isinstance(it, ArgumentsDelta) and it.id == call.id)
+        assert not streamed or json.loads(streamed) == call.arguments
     prose = "".join(it.text for it in events if isinstance(it, TextDelta))
-    return prose, [(it.call.name, it.call.arguments) for it in events if isinstance(it, CallReady)]
+    return prose, [(call.name, call.arguments) for call in calls]
 
 
 @each_family

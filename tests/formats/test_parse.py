@@ -19,6 +19,8 @@ def events_of(chunks, tools=None, forms=None, **options):
     for event in [it for chunk in chunks for it in parser.feed(chunk)] + parser.close():
         if isinstance(event, CallReady | CallStarted):
             joined.append((event.type, event.name if isinstance(event, CallStarted) else event.call.arguments))
+        elif event.type == "restart":
+            joined.append((event.type, ""))
         elif joined and joined[-1][0] == event.type:
             joined[-1] = (event.type, joined[-1][1] + event.text)
         else:

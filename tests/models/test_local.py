@@ -149,9 +149,9 @@ def test_a_family_that_declines_by_calling_a_tool_then_answers_without_tools(tmp
     model, offered = LocalModel(path), []
     write = model._write
 
-    def insisting(request, interrupt):
+    def insisting(request, *rest):
         offered.append([it.name for it in request.tools])
-        return write(replace(request, tool_choice=request.tools[-1]) if request.tools else request, interrupt)
+        return write(replace(request, tool_choice=request.tools[-1]) if request.tools else request, *rest)
 
     model._write = insisting
     result = Agent(model, [ring]).generate_with_tools("Go", max_tokens=5, temperature=0)

@@ -9,9 +9,9 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
 from weakref import WeakValueDictionary
 
-from onhand.agent.bridge import drive
 from onhand.agent.options import Policy, TextOptions, TurnOptions, read_history, read_tool_choice
 from onhand.agent.turn import Events, Turn
+from onhand.bridge import drive
 from onhand.errors import RequestError, ToolDefinitionError
 from onhand.events import Done, Event
 from onhand.messages import Message, ToolCall, ToolCallingResult, ToolDefinition, ToolResult

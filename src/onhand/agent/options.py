@@ -18,6 +18,8 @@ class TextOptions(TypedDict, total=False):
     top_k: int
     top_p: float
     min_p: float
+    presence_penalty: float
+    frequency_penalty: float
     seed: int | None
     max_tokens: int | None
     max_reasoning_tokens: int | None

@@ -11,8 +11,9 @@ from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from onhand.agent.options import Policy
-from onhand.errors import RequestError
+from onhand.errors import OnhandError, RequestError
 from onhand.events import (
+    ArgumentsDelta,
     CallReady,
     CallStarted,
     Done,
@@ -20,6 +21,8 @@ from onhand.events import (
     Notice,
     ReasoningDelta,
     ReplyEnd,
+    ReplyStart,
+    Restart,
     ResultReady,
     TextDelta,
 )
@@ -68,7 +71,11 @@ class Turn:
                 yield self._done("", "cancelled")
                 return
             limit = self._limit_reached()
-            end = yield from self._reply(cancel, may_call=not limit)
+            try:
+                end = yield from self._reply(cancel, may_call=not limit)
+            except OnhandError as error:
+                error.partial = self._done("", "cancelled").result if self.calls else None
+                raise
             reply = self.messages[-1]
             if not reply.tool_calls:
                 reason = "tool_limit" if limit and end.finish_reason != "cancelled" else end.finish_reason
@@ -130,13 +137,20 @@ class Turn:
             lead=self._lead(),
             cancel=cancel,
         )
-        text, reasoning, calls, unfinished = [], [], [], {}
+        text: list[str] = []
+        reasoning: list[str] = []
+        calls: list[ToolCall] = []
+        unfinished: dict[str, str] = {}
         with closing(self.model.reply(request)) as events:
             for event in events:
                 match event:
                     case ReplyEnd():
                         end = event
                         continue
+                    case ReplyStart() | ArgumentsDelta():
+                        continue
+                    case Restart():
+                        text, reasoning, calls = [], [], []
                     case Notice():
                         yield from self._notify(event.text)
                         continue

@@ -11,10 +11,11 @@ from typing import Annotated, Any, TextIO
 import typer
 
 from onhand.agent import Agent
+from onhand.cli.choosing import BaseUrl, ContextSize, KeyVariable, ModelName, chosen_model
 from onhand.cli.terminal import note, say_json, write
 from onhand.cli.toolfiles import ToolFiles, builtin_tools, file_tools
 from onhand.errors import OnhandError
-from onhand.events import CallReady, Done, Event, Notice, ResultReady, TextDelta
+from onhand.events import CallReady, Done, Event, Notice, Restart, ResultReady, TextDelta
 from onhand.messages import ToolCall, ToolCallingResult
 from onhand.store import settings
 from onhand.tools.results import as_text, jsonable
@@ -25,13 +26,15 @@ _SHOWN_OF_A_RESULT = 600
 
 def ask(
     prompt: Annotated[list[str] | None, typer.Argument(help="The question. Piped input is added to it.")] = None,
-    model: Annotated[str | None, typer.Option("--model", "-m", help="A GGUF file, a folder or a Hub repo.")] = None,
+    model: ModelName = None,
     tools: ToolFiles = None,
     no_tools: Annotated[bool, typer.Option("--no-tools", help="Leave out the built-in tools.")] = False,
     system: Annotated[str | None, typer.Option(help="The system text.")] = None,
     temperature: Annotated[float, typer.Option(help="For prose. Calls are always decoded greedily.")] = 0.7,
     max_tokens: Annotated[int, typer.Option(help="The longest answer.")] = 2048,
-    context_size: Annotated[int | None, typer.Option(help="In tokens.  [default: up to 32768]")] = None,
+    context_size: ContextSize = None,
+    base_url: BaseUrl = None,
+    api_key_env: KeyVariable = None,
     thinking: Annotated[bool | None, typer.Option(help="Turn reasoning on or off, if the model allows.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")] = False,
 ) -> None:
@@ -44,7 +47,7 @@ def ask(
         offered = {} if no_tools else {name: it for name, it in builtin_tools().items() if settings.is_enabled(name)}
         offered |= file_tools(tools)
         approver = _approve if sys.stdin and sys.stdin.isatty() else None
-        agent = Agent(model, offered.values(), system, approver, context_size=context_size)
+        agent = Agent(chosen_model(model, base_url, api_key_env, context_size), offered.values(), system, approver)
         events = agent.stream(question, temperature=temperature, max_tokens=max_tokens, thinking=thinking)
         result = _show(events, answers)
     if as_json:
@@ -102,6 +105,8 @@ def _progress(event: Event) -> str:
             text = as_text(result.result) if result.success else str(result.error)
             brief = text[:_SHOWN_OF_A_RESULT] + "…" * (len(text) > _SHOWN_OF_A_RESULT)
             return f"{'←' if result.success else '✗'} {textwrap.indent(brief, '  ')[2:]}"
+        case Restart():
+            return "[Disregard the text above: the reply starts again.]"
         case Notice(text):
             return f"[{text}]"
     return ""

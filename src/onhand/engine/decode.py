@@ -80,4 +80,8 @@ class Decoding:
         token = self.sampler.pick(logits)
         if self.constraint.allows([token]):
             return token
-        return self.sampler.pick(np.where(self.constraint.allowed(), logits, np.float32(-np.inf)))
+        allowed = self.constraint.allowed()
+        # A model that is denied the prose it wanted has not thereby chosen to call a tool.
+        if token not in (decisive := list(self.sampler.decisive)) and allowed.sum() > allowed[decisive].sum():
+            allowed[decisive] = False
+        return self.sampler.pick(np.where(allowed, logits, np.float32(-np.inf)))

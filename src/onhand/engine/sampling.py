@@ -1,6 +1,8 @@
 """Pick a token from logits."""
 
 import math
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +17,11 @@ class Sampler:
     top_p: float = 1.0
     min_p: float = 0.0
     seed: int | None = None
+    presence_penalty: float = 0.0
+    frequency_penalty: float = 0.0
+    logit_bias: Mapping[int, float] = field(default_factory=dict)
+    seen: Counter[int] = field(default_factory=Counter)
+    """The tokens that the penalties count."""
     decisive: frozenset[int] = frozenset()
     """Tokens never left to chance: one is picked if, and only if, it is the most likely."""
     _random: np.random.Generator = field(init=False)
@@ -23,6 +30,10 @@ class Sampler:
         self._random = np.random.default_rng(None if self.seed is None else self.seed % 2**64)
 
     def pick(self, logits: Logits) -> int:
+        if self.logit_bias or (self.seen and (self.presence_penalty or self.frequency_penalty)):
+            logits = logits.copy()
+            logits[list(self.logit_bias)] += list(self.logit_bias.values())
+            logits[list(self.seen)] -= [self.presence_penalty + self.frequency_penalty * n for n in self.seen.values()]
         best = int(logits.argmax())
         if self.temperature <= 0 or best in self.decisive:
             return best

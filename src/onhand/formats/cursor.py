@@ -5,7 +5,7 @@ finished text, and gives the same answer however the text is cut into chunks.
 """
 
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from typing import NoReturn, TypeVar
 
 T = TypeVar("T")
@@ -110,6 +110,27 @@ class Cursor:
 
     def _ends_within(self, literal: str) -> bool:
         return len(self.text) - self.index < len(literal) and literal.startswith(self.text[self.index :])
+
+
+class Finder:
+    """Finds the next of some markers, holding back text that may turn out to begin one."""
+
+    def __init__(self, markers: Iterable[str]) -> None:
+        ordered = sorted({it for it in markers if it}, key=len, reverse=True)
+        self._whole = re.compile("|".join(map(re.escape, ordered)) or "(?!)")
+        self._beginnings = {marker[:end] for marker in ordered for end in range(1, len(marker))}
+        self._longest = len(ordered[0]) if ordered else 0
+
+    def scan(self, cursor: Cursor) -> tuple[str, str]:
+        """Take the text that is certain, and the marker after it if there is one."""
+        text, end = cursor.text, len(cursor.text)
+        if not cursor.closed:
+            tail = range(max(cursor.index, end - self._longest), end)
+            end = next((start for start in tail if text[start:] in self._beginnings), end)
+        match = self._whole.search(text, cursor.index)
+        if match and match.start() < end:
+            return cursor.advance(match.start() - cursor.index), cursor.advance(len(match[0]))
+        return cursor.advance(end - cursor.index), ""
 
 
 def finish(reader: Reader[T]) -> T:

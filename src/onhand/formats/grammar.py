@@ -6,7 +6,9 @@ from typing import Literal
 
 from onhand.formats.families import Family, Reasoning
 from onhand.formats.rules import ANYTHING, Rules, either, escape, quote, without
-from onhand.messages import ToolCall, ToolDefinition
+from onhand.formats.syntax.value_grammar import ValueGrammar
+from onhand.formats.syntax.values import Notation
+from onhand.messages import Schema, ToolCall, ToolDefinition
 
 Thought = Literal["optional", "open", "over"]
 """Where the prompt leaves the model: free to reason, inside its reasoning, or past it."""
@@ -28,8 +30,9 @@ class ReplyGrammar:
         required: bool = False,
         parallel: bool = True,
         thought: Thought = "optional",
+        answer_schema: Schema | None = None,
     ) -> str:
-        """With no `tools`, a call cannot be opened at all."""
+        """With no `tools`, a call cannot be opened at all. With an `answer_schema`, JSON takes the place of prose."""
         rules = Rules(self.markers)
         # Each way to write calls, as the first piece of its trigger and an expression for the rest.
         calls = {}
@@ -41,6 +44,10 @@ class ReplyGrammar:
             direct = {it: f"{self._opening(rules, first, spaced)} {rest}" for it, (first, rest) in calls.items()}
             if required:
                 return either(direct.values())
+            if answer_schema is not None:
+                data = ValueGrammar(rules, Notation(indented=True), answer_schema).value(answer_schema) or '"null"'
+                space = f"/{_SPACE}/?" if spaced else ""
+                return either([f"{space} {rules.literal(self.family.answer_opener)} {data}", *direct.values()])
             if self.family.answer_opener:
                 prose = f"{rules.literal(self.family.answer_opener)} {self._prose(rules, [])}"
                 return either([prose, *direct.values()])

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 from onhand.formats.cursor import Cursor, Mismatch, Reader, finish
 from onhand.formats.rules import Rules, either, quote
 from onhand.formats.syntax import Syntax
-from onhand.formats.syntax.values import JSON
+from onhand.formats.syntax.values import JSON, Notation
 from onhand.messages import Schema, ToolCall, ToolDefinition
 
 _NAME = re.compile(r"[\w./:-]*")
@@ -39,6 +39,11 @@ Part = str | Slot
 
 
 class Listener(Protocol):
+    constrained: bool
+    """Whether the text is known to follow the layout to the letter."""
+
+    def json_arguments_begin(self) -> None: ...
+
     def named(self, name: str) -> Schema:
         """Hear that a call to this tool has begun, and give its schema. May raise `Mismatch`."""
 
@@ -155,7 +160,7 @@ class Layout:
                 return end
 
     def _read_call(self, cursor: Cursor, listener: Listener) -> Reader[None]:
-        if self._is_json:
+        if self._is_json and not listener.constrained:
             listener.ready(*(yield from self._read_json_call(cursor, listener)))
             return
         name, schema, whole = "", {}, False
@@ -166,6 +171,8 @@ class Layout:
                     cursor.fail()
                 schema = listener.named(name)
             elif part is Slot.ARGUMENTS:
+                if isinstance(self.syntax, Notation) and not self.syntax.bare_keys:
+                    listener.json_arguments_begin()
                 listener.ready(name, (yield from self.syntax.read(cursor, schema)))
                 whole = True
             elif isinstance(part, Slot):
@@ -200,7 +207,7 @@ class Layout:
         if not isinstance(name, str) or not name or not _NAME.fullmatch(name):
             raise Mismatch
         if arguments_key:
-            return name, _as_arguments(members[arguments_key])
+            return name, as_arguments(members[arguments_key])
         beside = {key: it for key, it in members.items() if key not in (name_key, *_IGNORED_KEYS)}
         if self.bare and beside:
             raise Mismatch
@@ -211,7 +218,8 @@ def _first(members: dict[str, Any], keys: Sequence[str]) -> str:
     return next((key for key in keys if key in members), "")
 
 
-def _as_arguments(value: Any) -> dict[str, Any]:
+def as_arguments(value: Any) -> dict[str, Any]:
+    """Arguments given as an object, as the text of one, or not at all. Raises `Mismatch`."""
     if isinstance(value, str) and value.strip():
         cursor = Cursor(value)
         try:

@@ -1,38 +1,18 @@
 """Split a model's output into prose, reasoning and calls, as it arrives."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
-from onhand.events import CallReady, CallStarted, ParseEvent, ReasoningDelta, TextDelta
-from onhand.formats.cursor import Cursor, Cut, Mismatch, Reader
+from onhand.events import ArgumentsDelta, CallReady, CallStarted, ParseEvent, ReasoningDelta, Restart, TextDelta
+from onhand.formats.cursor import Cursor, Cut, Finder, Mismatch, Reader
 from onhand.formats.families import END_MARKERS, FAMILIES, READ_ONLY, REASONINGS, Family, Reasoning
 from onhand.formats.layout import Layout
 from onhand.messages import ParsedToolCall, Schema, ToolCall, ToolDefinition, new_call_id
 
 _AROUND_A_MENTION = " `'\""
-
-
-class _Markers:
-    """Finds the next of some markers, holding back text that may turn out to begin one."""
-
-    def __init__(self, markers: Iterable[str]) -> None:
-        ordered = sorted({it for it in markers if it}, key=len, reverse=True)
-        self._whole = re.compile("|".join(map(re.escape, ordered)) or "(?!)")
-        self._beginnings = {marker[:end] for marker in ordered for end in range(1, len(marker))}
-        self._longest = len(ordered[0]) if ordered else 0
-
-    def scan(self, cursor: Cursor) -> tuple[str, str]:
-        """Take the text that is certain, and the marker after it if there is one."""
-        text, end = cursor.text, len(cursor.text)
-        if not cursor.closed:
-            tail = range(max(cursor.index, end - self._longest), end)
-            end = next((start for start in tail if text[start:] in self._beginnings), end)
-        match = self._whole.search(text, cursor.index)
-        if match and match.start() < end:
-            return cursor.advance(match.start() - cursor.index), cursor.advance(len(match[0]))
-        return cursor.advance(end - cursor.index), ""
 
 
 class Forms:
@@ -43,7 +23,6 @@ class Forms:
     ) -> None:
         self.layouts: dict[str, list[Layout]] = {}
         self.bare: list[Layout] = []
-        # Layouts with the same opener that read alike would only be tried for nothing.
         for family in families:
             for layout in family.layouts:
                 # Where prose has an opener of its own, a call can begin with ordinary text, but only at the start.
@@ -51,12 +30,12 @@ class Forms:
                 (self.bare if first_only else self.layouts.setdefault(layout.opener, [])).append(layout)
         for layout in extra:
             self.layouts.setdefault(layout.opener, []).append(layout)
-        self.reasonings = {it.opener: (it, _Markers([it.closer])) for it in reasonings}
+        self.reasonings = {it.opener: (it, Finder([it.closer])) for it in reasonings}
         self.closers = {it.closer for it in reasonings if not it.then}
         self.silent = {it for family in families for it in (*family.silent, *family.stops, family.answer_opener)}
         if extra:
             self.silent |= set(END_MARKERS)
-        self.markers = _Markers([*self.layouts, *self.reasonings, *self.closers, *self.silent])
+        self.markers = Finder([*self.layouts, *self.reasonings, *self.closers, *self.silent])
 
 
 @cache
@@ -81,15 +60,13 @@ class Parser:
         constrained: bool = False,
         reasoning: Reasoning | None = None,
     ) -> None:
-        self._forms, self._constrained = forms, constrained
+        self._forms, self.constrained = forms, constrained
         self._tools = None if tools is None else {tool.name: tool for tool in tools}
         self.in_call = False
         self.in_reasoning = reasoning is not None
-        self.thought_until = 0
-        """How many of the events so far came before a closer of reasoning that nothing had opened."""
         self._cursor = Cursor()
         self._events: list[ParseEvent] = []
-        self._count = 0
+        self._arguments_from: int | None = None  # where the part of the arguments not yet emitted begins
         self._spoken: dict[type, list[str]] = {}  # by kind of text: the whitespace held back since its last word
         self._last = ""
         self._layout: Layout | None = None
@@ -100,6 +77,7 @@ class Parser:
     def feed(self, chunk: str) -> list[ParseEvent]:
         self._cursor.feed(chunk)
         next(self._reader, None)
+        self._emit_arguments()
         events, self._events = self._events, []
         return events
 
@@ -109,7 +87,12 @@ class Parser:
 
     def _emit(self, event: ParseEvent) -> None:
         self._events.append(event)
-        self._count += 1
+
+    def _emit_arguments(self) -> None:
+        start, end = self._arguments_from, self._cursor.position
+        if self._begun and start is not None and start < end:
+            self._emit(ArgumentsDelta(self._begun.id, self._cursor.between(start, end)))
+            self._arguments_from = end
 
     def _say(self, text: str, kind: type[TextDelta] | type[ReasoningDelta] = TextDelta) -> None:
         """Emit text, less the whitespace at the start and end of all of its kind."""
@@ -139,11 +122,11 @@ class Parser:
                 self._say(marker)
             elif marker in forms.reasonings:
                 yield from self._read_reasoning(marker)
-            else:
-                self.thought_until = self._count
+            elif not self.constrained:  # a closer with no opener: the prompt had opened the reasoning
+                self._emit(Restart())
                 self._spoken.pop(TextDelta, None)
 
-    def _read_until(self, markers: _Markers, kind: type[TextDelta] | type[ReasoningDelta]) -> Reader[str]:
+    def _read_until(self, markers: Finder, kind: type[TextDelta] | type[ReasoningDelta]) -> Reader[str]:
         while True:
             text, marker = markers.scan(self._cursor)
             self._say(text, kind)
@@ -167,7 +150,7 @@ class Parser:
         yield from cursor.skip_space()
         layouts = []
         for layout in self._forms.bare:
-            start = (layout.trigger if self._constrained or layout.opener else layout.trigger[0]).lstrip()
+            start = (layout.trigger if self.constrained or layout.opener else layout.trigger[0]).lstrip()
             if (yield from cursor.at(start)):
                 layouts.append(layout)
         if layouts and not (yield from cursor.at(*self._forms.layouts, *self._forms.reasonings)):
@@ -177,10 +160,9 @@ class Parser:
         cursor = self._cursor
         start = prose_start = furthest = self._block_start = cursor.position
         dropped = False
-        self.in_call = self._constrained
+        self.in_call, self._begun = self.constrained, None
         for self._layout in layouts:
             cursor.seek(start)
-            self._begun = None
             try:
                 if not opener:
                     yield from cursor.take(self._layout.opener.lstrip())
@@ -194,19 +176,23 @@ class Parser:
                 furthest = cursor.position + len(cursor.text) - cursor.index
             except Mismatch:
                 furthest = max(furthest, cursor.position)
+                self._begun = self._begun if self.constrained else None
+            finally:
+                self._emit_arguments()
+                self._arguments_from = None
         else:
             if not opener and not dropped:
                 furthest = start
         self.in_call = False
         # What a reader got through is not scanned again: a marker in it was data, and time stays linear.
         prose = opener + cursor.between(max(prose_start, self._block_start), max(furthest, self._block_start))
-        if not dropped and not (self._constrained and cursor.closed):
+        if not dropped and not (self.constrained and cursor.closed):
             self._say(prose)
         self._say("\n" if not prose and self._last != "\n" else "")
 
     def _pass_end_marker(self, block_end: int) -> Reader[None]:
         """`</s>` is also HTML, so it is an end-of-turn token only straight after a call."""
-        if not self._constrained:
+        if not self.constrained:
             position = self._cursor.position
             self._cursor.seek(block_end)
             if (yield from self._cursor.take("</s>")):
@@ -217,11 +203,15 @@ class Parser:
         tool = self._tools.get(name) if self._tools else None
         if self._layout and self._layout.bare and not tool and not self._is_named_as_a_tool():
             raise Mismatch
-        self._begun = CallStarted(new_call_id(), name)
-        if self._constrained:
-            self.in_call = True
-            self._emit(self._begun)
+        if not self._begun or self._begun.name != name:  # another layout may have read the name already
+            self._begun = CallStarted(new_call_id(), name)
+            if self.constrained:
+                self.in_call = True
+                self._emit(self._begun)
         return tool.schema if tool else {}
+
+    def json_arguments_begin(self) -> None:
+        self._arguments_from = self._cursor.position if self.constrained else None
 
     def _is_named_as_a_tool(self) -> bool:
         """With no tools to check against, unmarked JSON is a call only if it has the key `tool`."""
@@ -232,15 +222,17 @@ class Parser:
         if not self._begun or self._begun.name != name:
             self.named(name)
         assert self._begun
-        if not self._constrained:
+        if not self.constrained:
             self._emit(self._begun)
+        self._emit_arguments()
+        self._arguments_from = None
         self._emit(CallReady(ToolCall(self._begun.id, name, arguments)))
         self._begun, self.in_call = None, False
 
 
 def parse(text: str, tools: Sequence[ToolDefinition] | None = None) -> ParsedToolCall:
     parser = Parser(every_form(), tools)
-    events = (parser.feed(text) + parser.close())[parser.thought_until :]
+    events = [*takewhile(lambda it: not isinstance(it, Restart), reversed(parser.feed(text) + parser.close()))][::-1]
     calls = [event.call for event in events if isinstance(event, CallReady)]
     prose = "".join(event.text for event in events if isinstance(event, TextDelta))
     return ParsedToolCall(calls[0] if calls else None, calls, prose)

@@ -16,6 +16,9 @@ TYPES = ("string", "number", "boolean", "null", "array", "object")
 _MOST_SHAPES = 256
 _MOST_STEPS = 2_000
 _HANDLED = ("$ref", "allOf", "anyOf", "oneOf", "const")
+_EXACT = {"type", "enum", "const", "properties", "required", "additionalProperties", "items", "anyOf", "$defs", "$ref"}
+_EXACT |= {"minLength", "maxLength", "title", "description", "default", "examples", "$schema"}
+_EXACT_FOR_INTEGERS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
 _TIGHTER = {
     **dict.fromkeys(("minimum", "exclusiveMinimum", "minLength", "minItems"), max),
     **dict.fromkeys(("maximum", "exclusiveMaximum", "maxLength", "maxItems"), min),
@@ -56,6 +59,18 @@ def shapes(schema: Any, root: Schema) -> list[Schema]:
             if shape.get("enum", True):
                 found.append(shape)
     return found
+
+
+def is_held_exactly(schema: Any) -> bool:
+    """Whether a value that the grammar admits is sure to be valid. Errs towards no."""
+    if not isinstance(schema, dict):
+        return schema is True
+    inner = [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values(), *schema.get("anyOf", ())]
+    inner += [schema.get("items", True), schema.get("additionalProperties") or True]
+    known = _EXACT | (_EXACT_FOR_INTEGERS if schema.get("type") == "integer" else set())
+    if "properties" in schema and schema.get("additionalProperties"):
+        return False  # a listed key could be written as one of the others
+    return schema.keys() <= known and len(inner) < 64 and all(map(is_held_exactly, inner))
 
 
 def member_schema(objects: list[Schema], key: str) -> Any:

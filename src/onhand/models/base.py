@@ -1,14 +1,17 @@
 """What the agent and the server ask of any model."""
 
 import math
+import queue
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from onhand.errors import RequestError
-from onhand.events import ReplyEvent
-from onhand.messages import Message, ToolDefinition
+from onhand.events import ReplyEnd, ReplyEvent
+from onhand.messages import Message, Schema, ToolDefinition, Usage
+from onhand.workers import CANCEL_POLL_SECONDS
 
 
 @dataclass(frozen=True)
@@ -19,17 +22,28 @@ class Request:
     tools: Sequence[ToolDefinition] = ()
     tool_choice: str | ToolDefinition = "auto"
     """`auto`, `none`, `required`, or the tool that must be called."""
+    allowed_tools: Collection[str] | None = None
+    """The names that may be called, if not all. The rest stay in the prompt, and so in the cache."""
     parallel_tool_calls: bool = True
+    answer_schema: Schema | None = None
+    """If given, an answer is JSON that meets it."""
+    stop: Sequence[str] = ()
     temperature: float = 0.7
     call_temperature: float = 0.0
     top_k: int = 0
     top_p: float = 1.0
     min_p: float = 0.05
+    presence_penalty: float = 0.0
+    frequency_penalty: float = 0.0
+    logit_bias: Mapping[int, float] = field(default_factory=dict)
     seed: int | None = None
     max_tokens: int | None = None
     """Does not count reasoning, and never cuts a call that has begun."""
     max_call_tokens: int | None = None
     max_reasoning_tokens: int | None = None
+    max_total_tokens: int | None = None
+    """Counts everything, and cuts anything."""
+    drop_old_turns: bool = True
     thinking: bool | None = None
     lead: str = ""
     """Words for the reply to begin with, for a model that can be given them."""
@@ -38,22 +52,24 @@ class Request:
     def __post_init__(self) -> None:
         ranges = {
             **dict.fromkeys(("temperature", "call_temperature"), (0, 2)),
+            **dict.fromkeys(("presence_penalty", "frequency_penalty"), (-2, 2)),
             **dict.fromkeys(("top_p", "min_p"), (0, 1)),
             **dict.fromkeys(("top_k", "max_reasoning_tokens"), (0, math.inf)),
-            **dict.fromkeys(("max_tokens", "max_call_tokens"), (1, math.inf)),
+            **dict.fromkeys(("max_tokens", "max_call_tokens", "max_total_tokens"), (1, math.inf)),
         }
         for option, (least, most) in ranges.items():
             if (value := getattr(self, option)) is not None and not least <= value <= most:
                 wanted = f"at least {least}" if most == math.inf else f"from {least} to {most}"
                 raise RequestError(f"{option} must be {wanted}, not {value}.")
-        if self.tool_choice == "required" and not self.tools:
+        if self.tool_choice == "required" and not self.callable_tools:
             raise RequestError("tool_choice is 'required', but no tools are offered.")
 
     @property
     def callable_tools(self) -> Sequence[ToolDefinition]:
         if isinstance(self.tool_choice, ToolDefinition):
             return [self.tool_choice]
-        return () if self.tool_choice == "none" else self.tools
+        allowed = () if self.tool_choice == "none" else self.allowed_tools
+        return [tool for tool in self.tools if allowed is None or tool.name in allowed]
 
     @property
     def call_required(self) -> bool:
@@ -64,10 +80,33 @@ class Model(Protocol):
     name: str
 
     def reply(self, request: Request) -> Generator[ReplyEvent, None, None]:
-        """The events of one reply, ending with `ReplyEnd`. Closing the generator stops the model."""
+        """The events of one reply, from `ReplyStart` to `ReplyEnd`. Closing the generator stops the model."""
 
     def clip(self, text: str, max_tokens: int) -> str:
         """As much of the start of `text` as fits in `max_tokens`."""
+
+
+def relay(
+    start: Callable[[Callable[[ReplyEvent], None]], Future[None]], cancel: threading.Event
+) -> Generator[ReplyEvent, None, None]:
+    """The events that a job on another thread emits. The job is cancelled when the reader leaves or `cancel` is set."""
+    events: queue.SimpleQueue[ReplyEvent | None] = queue.SimpleQueue()
+    job = start(events.put)
+    job.add_done_callback(lambda _: events.put(None))
+    try:
+        while not cancel.is_set():
+            try:
+                event = events.get(timeout=CANCEL_POLL_SECONDS)
+            except queue.Empty:
+                continue
+            if event is None:
+                return job.result()
+            yield event
+            if isinstance(event, ReplyEnd):
+                return
+        yield ReplyEnd("cancelled", Usage())
+    finally:
+        job.cancel()
 
 
 def clip_by_estimate(text: str, max_tokens: int) -> str:

@@ -30,7 +30,8 @@ def in_order(messages: Sequence[Message]) -> list[Message]:
 
 
 def size(message: Message) -> int:
-    return len(message.content) + sum(len(str(call.arguments)) for call in message.tool_calls)
+    """Roughly its characters in a prompt."""
+    return 16 + len(message.content) + sum(len(str(call.arguments)) for call in message.tool_calls)
 
 
 def newest_turns(messages: list[Message], fits: Callable[[list[Message]], bool], stride: int) -> list[Message]:
@@ -40,7 +41,7 @@ def newest_turns(messages: list[Message], fits: Callable[[list[Message]], bool],
     The cut then stays put for several turns, and with it the cached prefix.
     """
     system = list(takewhile(lambda it: it.role == "system", messages))
-    offsets = list(accumulate((size(it) + 16 for it in messages[len(system) :]), initial=0))
+    offsets = list(accumulate((size(it) for it in messages[len(system) :]), initial=0))
     starts = [index for index, it in enumerate(messages[len(system) :]) if index and it.role == "user"]
     first_in_stride = {offsets[start] // stride: start for start in reversed(starts)}
     cuts = sorted({0, *first_in_stride.values(), *starts[-1:]})

@@ -1,36 +1,33 @@
 """A model on this machine, run in this process."""
 
 import os
-import queue
 import threading
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakValueDictionary
 
 from onhand.engine.cache import PrefixCache
 from onhand.engine.llama import Interrupt, Weights
 from onhand.engine.machine import free_memory, usable_cores
 from onhand.engine.vocabulary import Vocabulary
-from onhand.errors import ModelError
-from onhand.events import CallReady, CallStarted, Notice, ReplyEnd, ReplyEvent
+from onhand.errors import ModelError, RequestError
+from onhand.events import CallReady, CallStarted, Notice, ReplyEnd, ReplyEvent, ReplyStart
 from onhand.formats.detect import Support, Traits
-from onhand.messages import ToolDefinition, Usage
-from onhand.models.base import Request
-from onhand.models.prompting import Prompter, prompt_formats, support_of
+from onhand.messages import ToolDefinition
+from onhand.models.base import Request, relay
+from onhand.models.prompting import Prompt, Prompter, prompt_formats, support_of
 from onhand.models.replying import Replier
 from onhand.weights import DEFAULT_MODEL, locate
 
-T = TypeVar("T")
 ModelName = str | os.PathLike[str] | None
 
 _LARGEST_DEFAULT_CONTEXT = 32_768
 _SMALLEST_CONTEXT = 64
 _PARKING_BYTES = 256 << 20
-_CANCEL_POLL_SECONDS = 0.05
 
 _loading = threading.RLock()
 _weights: WeakValueDictionary[Any, Weights] = WeakValueDictionary()
@@ -99,62 +96,55 @@ class LocalModel:
         return start if len(tokens) <= budget else start[: len(self._vocabulary.decode(tokens[:budget]))]
 
     def reply(self, request: Request) -> Generator[ReplyEvent, None, None]:
-        events: queue.SimpleQueue[ReplyEvent | None] = queue.SimpleQueue()
-        interrupt = Interrupt()
+        if wrong := [token for token in request.logit_bias if not 0 <= token < len(self._vocabulary.pieces)]:
+            raise RequestError(f"logit_bias names token {wrong[0]}, which this model does not have.")
+        formats = self._prompter.formats
+        decline = formats[-1].traits.family.decline if formats and request.tools and not request.call_required else ""
+        if decline and request.callable_tools:
+            first = replace(request, tools=[*request.callable_tools, ToolDefinition(decline)], allowed_tools=None)
+        else:
+            first, decline = replace(request, tools=()) if decline else request, ""
+        # Here and not in the queue, so that a request that cannot work is refused at once.
+        prompt, interrupt = self._prompter.build(first), Interrupt()
 
-        def write() -> None:
-            for event in self._reply(request, interrupt):
-                events.put(event)
+        def write(emit: Callable[[ReplyEvent], None]) -> None:
+            events = self._write(first, prompt, interrupt)
+            for event in self._unless_declined(events, decline, request, interrupt) if decline else events:
+                emit(event)
 
-        job = self._thread.submit(write)
-        job.add_done_callback(lambda _: events.put(None))
         try:
-            while True:
-                if request.cancel.is_set():
-                    interrupt.set()
-                    if job.cancel():
-                        yield ReplyEnd("cancelled", Usage())
-                        return
-                try:
-                    event = events.get(timeout=_CANCEL_POLL_SECONDS)
-                except queue.Empty:
-                    continue
-                if event is None:
-                    return job.result()
-                yield event
+            yield ReplyStart()
+            yield from relay(lambda emit: self._thread.submit(write, emit), request.cancel)
         finally:
             interrupt.set()
-            job.cancel()
 
-    def _reply(self, request: Request, interrupt: Interrupt) -> Iterator[ReplyEvent]:
-        family = self._prompter.formats[-1].traits.family if request.tools and self._prompter.formats else None
-        if not family or not family.decline or request.call_required:
-            yield from self._write(request, interrupt)
-            return
-        # These models answer in prose only when they are offered no tools.
-        if request.callable_tools:
-            offered = replace(request, tools=[*request.tools, ToolDefinition(family.decline)])
-            declined = called = False
-            for event in self._write(offered, interrupt):
-                name = event.call.name if isinstance(event, CallReady) else getattr(event, "name", None)
-                declined |= name == family.decline
-                called |= isinstance(event, CallStarted) and name != family.decline
-                if name != family.decline and not (isinstance(event, ReplyEnd) and declined and not called):
-                    yield event
-            if called or not declined:
-                return
-        yield from self._write(replace(request, tools=()), interrupt)
+    def _unless_declined(
+        self, events: Iterator[ReplyEvent], decline: str, request: Request, interrupt: Interrupt
+    ) -> Iterator[ReplyEvent]:
+        """Some models answer in prose only when offered no tools, and ask for that by calling a tool."""
+        declines, called = set(), False
+        for event in events:
+            if isinstance(event, CallStarted) and event.name == decline:
+                declines.add(event.id)
+            elif isinstance(event, ReplyEnd) and declines and not called:
+                plain = replace(request, tools=())
+                yield from self._write(plain, self._prompter.build(plain), interrupt)
+            elif getattr(event.call if isinstance(event, CallReady) else event, "id", None) not in declines:
+                called |= isinstance(event, CallReady)
+                yield event
 
-    def _write(self, request: Request, interrupt: Interrupt) -> Iterator[ReplyEvent]:
-        prompt = self._prompter.build(request)
+    def _write(self, request: Request, prompt: Prompt, interrupt: Interrupt) -> Iterator[ReplyEvent]:
         if prompt.dropped_turns:
             turns = "turn was" if prompt.dropped_turns == 1 else f"{prompt.dropped_turns} turns were"
             yield Notice(
                 f"The oldest {turns} left out of the prompt to fit the context of {self.context_size:,} tokens."
             )
-        if prompt.traits not in self._repliers:
-            self._repliers[prompt.traits] = Replier(self._vocabulary, prompt.traits, self._cache, self._force_tokens)
-        yield from self._repliers[prompt.traits].reply(request, prompt, interrupt)
+        yield from self._replier(prompt.traits).reply(request, prompt, interrupt)
+
+    def _replier(self, traits: Traits) -> Replier:
+        if traits not in self._repliers:
+            self._repliers[traits] = Replier(self._vocabulary, traits, self._cache, self._force_tokens)
+        return self._repliers[traits]
 
 
 def _context_size(weights: Weights, asked: int | None) -> int:

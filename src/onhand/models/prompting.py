@@ -1,5 +1,6 @@
 """From a request to the tokens of its prompt, for a local model."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -60,9 +61,13 @@ class Prompter:
             raise RequestError(
                 "This is a base model: it has no chat template, so it cannot call tools. Choose an instruct model."
             )
-        messages = in_order(request.messages)
+        messages = list(request.messages)
         if all(message.role == "system" for message in messages):
-            raise RequestError("There is no message to reply to.")
+            messages = [Message("user", "\n\n".join(message.content for message in messages))]
+        if request.answer_schema is not None:
+            schema = json.dumps(request.answer_schema, ensure_ascii=False)
+            messages.append(Message("system", f"Write your final answer as JSON that meets this schema: {schema}"))
+        messages = in_order(messages)
         guard = self._vocabulary.guard
         # A model that was only told of its tools, and is then kept from calling them, garbles a call instead.
         offered = request.tools if request.callable_tools or support_of(self.formats) == "native" else ()
@@ -79,12 +84,17 @@ class Prompter:
             prompt = prompt_of(kept)
             return prompt is not None and len(prompt.tokens) + reserve <= self._context_size
 
-        kept = messages if fits(messages) else newest_turns(messages, fits, self._context_size)
+        kept = (
+            messages
+            if not request.drop_old_turns or fits(messages)
+            else newest_turns(messages, fits, self._context_size)
+        )
         prompt = prompt_of(kept)
         if prompt is None or len(prompt.tokens) + _LEAST_REPLY > self._context_size:
+            subject = "The latest message" if request.drop_old_turns else "The conversation"
             needed = f"takes {len(prompt.tokens):,} tokens, which is" if prompt else "is"
             raise ContextOverflowError(
-                f"The latest message, with the system text and tools, {needed} too much for a context of "
+                f"{subject}, with the system text and tools, {needed} too much for a context of "
                 f"{self._context_size:,} tokens. Shorten it, or use a larger context size."
             )
         if self._recurrent:

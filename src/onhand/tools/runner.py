@@ -15,7 +15,7 @@ from typing import Any, Literal
 from onhand.errors import ToolError
 from onhand.messages import ToolCall, ToolResult
 from onhand.tools.tool import Tool, is_async
-from onhand.tools.workers import on_loop, on_thread, run_into, wait_for
+from onhand.workers import on_loop, on_thread, run_into, wait_for
 
 Verdict = bool | str | ToolCall | None
 Approver = Callable[[ToolCall], Verdict | Awaitable[Verdict]]

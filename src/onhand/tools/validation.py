@@ -11,7 +11,7 @@ import jsonschema_rs
 from onhand.errors import ToolDefinitionError
 from onhand.formats.patterns import FORMATS
 from onhand.formats.shapes import standardised
-from onhand.messages import ToolDefinition
+from onhand.messages import Schema, ToolDefinition
 
 _NAME = re.compile(r"\w[\w./:-]{0,127}")
 _LARGEST_SCHEMA = 1_000_000
@@ -26,7 +26,19 @@ def check_definition(definition: ToolDefinition) -> None:
             f"{name!r} cannot be a tool's name. Use up to 128 letters, digits and the signs _ - . / :"
         )
     try:
-        _validator(json.dumps(definition.schema, allow_nan=False))
+        schema = definition.schema
+    except AttributeError:
+        raise ToolDefinitionError(
+            f"The parameters of {name} must be a JSON Schema or a list of ToolParameter."
+        ) from None
+    check_schema(schema, name)
+    if "object" not in schema.get("type", "object"):
+        raise ToolDefinitionError(f"The schema of {name} must be of type object, not {schema['type']}.")
+
+
+def check_schema(schema: Schema, name: str) -> None:
+    try:
+        _validator(json.dumps(schema, allow_nan=False))
     except jsonschema_rs.ValidationError as error:
         raise ToolDefinitionError(f"The schema of {name} is invalid{_at(error)}: {_brief(error)}") from None
     except (TypeError, ValueError, AttributeError, RecursionError, jsonschema_rs.ReferencingError) as error:
@@ -37,8 +49,12 @@ def problems(definition: ToolDefinition, arguments: Any) -> str:
     """What is wrong with the arguments, in words for the model, or nothing."""
     if not isinstance(arguments, dict):
         return "They must be a JSON object."
+    return violations(definition.schema, arguments)
+
+
+def violations(schema: Schema, value: Any) -> str:
     try:
-        errors = islice(_validator(json.dumps(definition.schema)).iter_errors(arguments), 5)
+        errors = islice(_validator(json.dumps(schema)).iter_errors(value), 5)
         return "; ".join(f"{_brief(error)}{_at(error)}" for error in errors)
     except ValueError as error:
         return f"They are not JSON: {error}"
@@ -83,6 +99,4 @@ def _validator(source: str) -> jsonschema_rs.Validator:
                 continue
         else:
             raise error from None
-    if "object" not in schema.get("type", "object"):
-        raise ValueError(f"a tool's parameters must be of type object, not {schema['type']}")
     return validator

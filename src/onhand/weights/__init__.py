@@ -1,5 +1,5 @@
 """Find, download and import models."""
 
-from onhand.weights.library import DEFAULT_MODEL, Installed, installed, locate, remove
+from onhand.weights.library import DEFAULT_MODEL, Installed, find_installed, installed, locate, remove
 
-__all__ = ["DEFAULT_MODEL", "Installed", "installed", "locate", "remove"]
+__all__ = ["DEFAULT_MODEL", "Installed", "find_installed", "installed", "locate", "remove"]

@@ -68,6 +68,14 @@ def locate(model: str | os.PathLike[str] | None = None) -> Path:
         raise ModelError(f"Could not get the model {name}: {error}") from error
 
 
+def find_installed(name: str) -> Installed | None:
+    """The installed model of this name, if there is one. Never a path, and never a download."""
+    try:
+        return next(iter(_matching(*_split(name))), None)
+    except ModelError:
+        return None
+
+
 def remove(name: str) -> list[Installed]:
     """Delete an installed model. Without a `:QUANT`, that is every quantisation of it."""
     repo, quant = _split(name)

@@ -7,19 +7,20 @@ import threading
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, wait
-from functools import cache
 from typing import Any
 
-_CANCEL_POLL_SECONDS = 0.05
+CANCEL_POLL_SECONDS = 0.05
 _starting = threading.Lock()
+_loops: dict[str, asyncio.AbstractEventLoop] = {}
 
 
-@cache
-def _own_loop() -> asyncio.AbstractEventLoop:
-    """One loop for the whole process, so that a tool can keep a client or a connection between calls."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="onhand-tools", daemon=True).start()
-    return loop
+def background_loop(purpose: str) -> asyncio.AbstractEventLoop:
+    """A loop that lasts as long as the process, so that a client or a connection can be kept between calls."""
+    with _starting:
+        if purpose not in _loops:
+            _loops[purpose] = asyncio.new_event_loop()
+            threading.Thread(target=_loops[purpose].run_forever, name=f"onhand-{purpose}", daemon=True).start()
+        return _loops[purpose]
 
 
 def on_loop(awaitable: Awaitable[Any], loop: asyncio.AbstractEventLoop | None) -> Future[Any]:
@@ -29,9 +30,7 @@ def on_loop(awaitable: Awaitable[Any], loop: asyncio.AbstractEventLoop | None) -
         except SystemExit as error:  # would stop the loop itself
             raise RuntimeError(f"it tried to exit with {error.code}") from error
 
-    with _starting:
-        loop = loop or _own_loop()
-    return asyncio.run_coroutine_threadsafe(run(), loop)
+    return asyncio.run_coroutine_threadsafe(run(), loop or background_loop("tools"))
 
 
 def run_into(future: Future[Any], function: Callable[[], Any]) -> None:
@@ -52,5 +51,5 @@ def on_thread(function: Callable[[], Any]) -> Future[Any]:
 def wait_for(future: Future[Any], cancel: threading.Event, deadline: float = math.inf) -> bool:
     """Whether it finished, before the `time.monotonic` deadline and before `cancel` was set."""
     while not future.done() and not cancel.is_set() and (left := deadline - time.monotonic()) > 0:
-        wait([future], min(left, _CANCEL_POLL_SECONDS))
+        wait([future], min(left, CANCEL_POLL_SECONDS))
     return future.done()

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import closing, suppress
 from typing import TypeVar
 
-from onhand.tools.workers import on_thread
+from onhand.workers import on_thread
 
 T = TypeVar("T")
 

@@ -1,0 +1,31 @@
+"""`onhand serve`: the API at /v1."""
+
+from typing import Annotated
+
+import typer
+
+from onhand.cli.choosing import BaseUrl, ContextSize, KeyVariable, ModelName, chosen_model
+from onhand.cli.terminal import say
+
+
+def serve(
+    model: ModelName = None,
+    host: Annotated[str, typer.Option(help="Anything but loopback needs an API key.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8642,
+    api_key: Annotated[str | None, typer.Option(envvar="ONHAND_API_KEY", help="What clients must send.")] = None,
+    alias: Annotated[list[str] | None, typer.Option(help="Another name for the model. May be repeated.")] = None,
+    queue: Annotated[int, typer.Option(min=0, help="How many requests may wait.")] = 32,
+    context_size: ContextSize = None,
+    base_url: BaseUrl = None,
+    api_key_env: KeyVariable = None,
+) -> None:
+    """Serve an OpenAI-compatible API."""
+    from onhand.server.app import create_app, listen, server_for
+    from onhand.server.guard import is_loopback
+    from onhand.server.served import Served
+
+    with listen(host, port, api_key) as listener:
+        served = Served(chosen_model(model, base_url, api_key_env, context_size), alias or (), queue)
+        address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        say(f"Serving {served.name} at {address}/v1")
+        server_for(create_app(served, api_key, public=not is_loopback(host))).run([listener])

@@ -1,0 +1,212 @@
+"""A model behind any OpenAI-compatible endpoint."""
+
+import asyncio
+import json
+import os
+import random
+from collections.abc import AsyncIterator, Callable, Generator
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import httpx2
+
+from onhand.errors import ContextOverflowError, ModelError
+from onhand.events import CallReady, CallStarted, ReasoningDelta, ReplyEvent, ReplyStart, Restart, TextDelta
+from onhand.models.base import Request, clip_by_estimate, relay
+from onhand.models.chunks import ChunkReader, body_of
+from onhand.workers import background_loop, on_loop
+
+_KEY_VARIABLES = {"api.openai.com": "OPENAI_API_KEY", "api.luv13.ai": "LUV13_API_KEY"}
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_FIRST_WAIT_SECONDS = 0.5
+_LONGEST_WAIT_SECONDS = 60
+
+
+class _Transient(Exception):
+    def __init__(self, reason: str, wait: float | None = None) -> None:
+        super().__init__(reason)
+        self.wait = wait
+
+
+class _Once:
+    """Passes on a reply's events so that text which a retry only repeats is not given twice."""
+
+    def __init__(self, emit: Callable[[ReplyEvent], None]) -> None:
+        self._emit = emit
+        self._given: list[str] = []
+        self._ahead = ""  # text given by an earlier attempt that this one has not reached
+        self._caught_up: list[str] = []
+        self._started = False
+
+    def retry(self) -> None:
+        self._ahead, self._caught_up = "".join(self._given), []
+
+    def __call__(self, event: ReplyEvent) -> None:
+        if isinstance(event, ReplyStart | ReasoningDelta):
+            if isinstance(event, ReasoningDelta) or not self._started:
+                self._emit(event)
+            self._started = True
+            return
+        text = event.text if isinstance(event, TextDelta) else ""
+        if self._ahead and text and self._ahead[: len(text)] == text[: len(self._ahead)]:
+            self._caught_up.append(text)
+            text, self._ahead = text[len(self._ahead) :], self._ahead[len(text) :]
+        elif self._ahead or isinstance(event, Restart):
+            self._emit(Restart())
+            text = "" if isinstance(event, Restart) else "".join(self._caught_up) + text
+            self._given, self._ahead = [], ""
+        if text:
+            self._given.append(text)
+            self._emit(TextDelta(text))
+        if not isinstance(event, TextDelta | Restart):
+            self._emit(event)
+
+
+@cache
+def _client(through_proxy: bool) -> httpx2.AsyncClient:
+    # Redirects are not followed, so a key goes only where it was meant to.
+    return httpx2.AsyncClient(trust_env=through_proxy, follow_redirects=False)
+
+
+class RemoteModel:
+    """Everything in the conversation, tool results included, is sent to `base_url`.
+
+    Args:
+        base_url: Such as `http://localhost:11434/v1`.
+        name: The model's name there.
+        api_key: Sent to this endpoint only.
+        api_key_env: The name of an environment variable that holds the key.
+        timeout: Seconds of silence after which an attempt is given up.
+        retries: Further attempts after a rate limit, a server error, a timeout or a dropped connection.
+    """
+
+    def __init__(
+        self,
+        base_url: str,
+        name: str,
+        api_key: str | None = None,
+        *,
+        api_key_env: str | None = None,
+        timeout: float = 120,
+        retries: int = 3,
+    ) -> None:
+        try:
+            url = httpx2.URL(base_url)
+        except httpx2.InvalidURL:
+            url = httpx2.URL()
+        if url.scheme not in ("http", "https") or not url.host or url.userinfo:
+            raise ModelError("The base URL must be like https://host/v1, with any key given apart from it.")
+        if api_key is None and api_key_env and not os.environ.get(api_key_env):
+            raise ModelError("The environment variable that should hold the API key is not set.")
+        variable = api_key_env or (url.scheme == "https" and _KEY_VARIABLES.get(url.host)) or ""
+        self._key = (os.environ.get(variable, "") if api_key is None else api_key).strip()
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise ModelError("The API key has characters that cannot be sent in a header.")
+        path = url.path.rstrip("/").removesuffix("/chat/completions")
+        self._url = url.copy_with(path=f"{path}/chat/completions")
+        self.base_url = str(url.copy_with(path=path, query=None))
+        self.name, self.timeout, self.retries = name, timeout, retries
+
+    def clip(self, text: str, max_tokens: int) -> str:
+        return clip_by_estimate(text, max_tokens)
+
+    def reply(self, request: Request) -> Generator[ReplyEvent, None, None]:
+        return relay(lambda emit: on_loop(self._reply(request, _Once(emit)), background_loop("remote")), request.cancel)
+
+    async def _reply(self, request: Request, emit: _Once) -> None:
+        reader = await self._with_retries(request, emit)
+        ending = reader.close()
+        started, ready = (sum(isinstance(it, kind) for it in ending) for kind in (CallStarted, CallReady))
+        if reader.finish_reason == "length" and request.max_tokens and (started > ready or not reader.has_text):
+            # The endpoint counts calls and reasoning against `max_tokens`, and we promise not to.
+            extra = (request.max_call_tokens or 0) + (request.max_reasoning_tokens or 0)
+            emit.retry()
+            ending = (await self._with_retries(replace(request, max_tokens=request.max_tokens + extra), emit)).close()
+        for event in ending:
+            emit(event)
+
+    async def _with_retries(self, request: Request, emit: _Once) -> ChunkReader:
+        attempt = 0
+        while True:
+            try:
+                return await self._attempt(request, emit)
+            except httpx2.TimeoutException:
+                failure = _Transient(f"it was silent for {self.timeout:g} s")
+            except httpx2.RequestError as error:
+                failure = _Transient(f"the connection failed ({str(error) or type(error).__name__})")
+            except _Transient as error:
+                failure = error
+            except ContextOverflowError:
+                raise
+            except (ValueError, TypeError, AttributeError, LookupError) as error:
+                raise ModelError(f"{self.base_url} did not answer in the Chat Completions format.") from error
+            wait = _FIRST_WAIT_SECONDS * 2**attempt * random.uniform(0.75, 1) if failure.wait is None else failure.wait
+            attempt += 1
+            if attempt > self.retries or wait > _LONGEST_WAIT_SECONDS:
+                raise ModelError(self._without_key(f"{self.base_url} gave no reply in {attempt} attempt(s): {failure}"))
+            await asyncio.sleep(wait)
+            emit.retry()
+
+    async def _attempt(self, request: Request, emit: _Once) -> ChunkReader:
+        body, reader = body_of(request, self.name), ChunkReader(request)
+        if self._url.host == "api.openai.com" and "max_tokens" in body:
+            body["max_completion_tokens"] = body.pop("max_tokens")
+        headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {self._key}"} if self._key else {})
+        timeout = httpx2.Timeout(self.timeout, connect=min(self.timeout, 10))
+        client = _client(self._url.host not in _LOOPBACK)
+        async with client.stream(
+            "POST", self._url, content=json.dumps(body), headers=headers, timeout=timeout
+        ) as response:
+            if not response.is_success:
+                raise self._refusal(response, await response.aread())
+            emit(ReplyStart())
+            async for chunk in _chunks(response):
+                if chunk is None:
+                    return reader
+                if chunk.get("error"):
+                    raise _Transient(_explanation(chunk))
+                for event in reader.read(chunk):
+                    emit(event)
+        if not reader.finish_reason:
+            raise _Transient("the reply ended part-way")
+        return reader
+
+    def _refusal(self, response: httpx2.Response, content: bytes) -> Exception:
+        try:
+            detail = _explanation(json.loads(content))
+        except (ValueError, AttributeError):
+            detail = content.decode(errors="replace")
+        status = response.status_code
+        reason = f"HTTP {status}: {self._without_key(detail)[:300]}"
+        if status in (408, 429) or status >= 500:
+            wait = response.headers.get("Retry-After", "")
+            return _Transient(reason, float(wait) if wait.replace(".", "", 1).isdecimal() else None)
+        if b"context_length_exceeded" in content or b"exceed_context_size" in content:
+            return ContextOverflowError(f"The conversation is too long for {self.name}. {reason}")
+        advice = {
+            401: " Check the API key.",
+            403: " Check the API key.",
+            404: " Check the base URL and the model's name.",
+        }
+        return ModelError(f"{self.base_url} refused the request. {reason}{advice.get(status, '')}")
+
+    def _without_key(self, text: str) -> str:
+        return text.replace(self._key, "[key]") if self._key else text
+
+
+def _explanation(body: dict[str, Any]) -> str:
+    error = body.get("error", body)
+    return str(error.get("message", error) if isinstance(error, dict) else error)
+
+
+async def _chunks(response: httpx2.Response) -> AsyncIterator[dict[str, Any] | None]:
+    """The chunks of a reply, and then None if it is known to be whole."""
+    if "event-stream" not in response.headers.get("Content-Type", ""):
+        whole = json.loads(await response.aread())
+        yield whole if whole.get("error") else {"choices": whole["choices"], "usage": whole.get("usage")}
+        yield None
+        return
+    async for event in httpx2.EventSource(response):
+        if event.data:
+            yield None if event.data.strip() == "[DONE]" else json.loads(event.data)

@@ -1,0 +1,1 @@
+"""The HTTP server: one file for each API dialect, over what they share."""

@@ -1,0 +1,49 @@
+"""Put the routes together behind the guard, and listen."""
+
+import socket
+from typing import Any
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from onhand.errors import OnhandError
+from onhand.server import openai
+from onhand.server.errors import ApiError, json_response
+from onhand.server.guard import Guard, is_loopback
+from onhand.server.served import Served
+
+
+def create_app(served: Served, api_key: str | None = None, public: bool = False) -> ASGIApp:
+    async def health(_: Request) -> Response:
+        return json_response({"status": "ok"})
+
+    async def refuse(request: Request, error: Any) -> Response:
+        if isinstance(error, HTTPException):
+            error = ApiError(error.status_code, f"{error.detail}: {request.method} {request.url.path[:200]}")
+        return ApiError.of(error).response()
+
+    routes = [Route("/health", health), *openai.routes(served)]
+    return Guard(
+        Starlette(routes=routes, exception_handlers={OnhandError: refuse, HTTPException: refuse}), api_key, public
+    )
+
+
+def listen(host: str, port: int, api_key: str | None) -> socket.socket:
+    if not is_loopback(host) and not api_key:
+        raise OnhandError(f"Serving on {host} lets other machines in, so it needs a key. Set ONHAND_API_KEY.")
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise OnhandError(f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a reply's body waits on its headers' ack
+    return listener
+
+
+def server_for(app: ASGIApp) -> uvicorn.Server:
+    options: dict[str, Any] = {"lifespan": "off", "ws": "none", "proxy_headers": False, "server_header": False}
+    return uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1, **options))

@@ -1,0 +1,36 @@
+"""A refusal, in the shape that OpenAI's clients understand."""
+
+import json
+from typing import Any
+
+from starlette.responses import Response
+
+from onhand.errors import ContextOverflowError, OnhandError, RequestError, ToolDefinitionError
+
+
+def json_response(data: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    # As ASCII, since text from a client or a model may hold half of a surrogate pair.
+    return Response(json.dumps(data), status, headers, "application/json")
+
+
+class ApiError(OnhandError):
+    def __init__(self, status: int, message: str, *, param: str | None = None, code: str | None = None) -> None:
+        super().__init__(message)
+        self.status, self.param, self.code = status, param, code
+
+    @classmethod
+    def of(cls, error: OnhandError) -> "ApiError":
+        if isinstance(error, ApiError):
+            return error
+        if isinstance(error, ContextOverflowError):
+            return cls(400, str(error), param="messages", code="context_length_exceeded")
+        return cls(400 if isinstance(error, RequestError | ToolDefinitionError) else 503, str(error))
+
+    @property
+    def body(self) -> dict[str, Any]:
+        kind = {429: "rate_limit_error", 503: "server_error"}.get(self.status, "invalid_request_error")
+        return {"error": {"message": str(self), "type": kind, "param": self.param, "code": self.code}}
+
+    def response(self) -> Response:
+        headers = {429: {"Retry-After": "2"}, 401: {"WWW-Authenticate": "Bearer"}}.get(self.status)
+        return json_response(self.body, self.status, headers)
