@@ -44,9 +44,8 @@ def main():
         for stream in (False, True):
             with suppress(httpx2.ReadTimeout):
                 post(f"{stream} " + "word " * 6000, timeout=1.5, stream=stream)
-            print(
-                f"stream={stream}: a one-token request after a client left in prefill: {timed(post, 'Hi', max_tokens=1):.2f} s"
-            )
+            waited = timed(post, "Hi", max_tokens=1)
+            print(f"stream={stream}: a one-token request after a client left in prefill takes {waited:.2f} s")
 
         for number in range(1, 501):
             schema = {"type": "object", "properties": {f"level_{number}": {"type": "integer"}}}
