@@ -10,18 +10,16 @@ def name_of(tool):
     return tool["function"]["name"]
 
 
-def from_bfcl(size, set_aside, seed=0):
-    """For each case: its messages, the tool that it needs, and that tool among others drawn at random."""
-    cases = [it for category in ("simple_python", "multiple", "live_simple") for it in bfcl.load(category)]
-    others = [it for category in ("parallel", "parallel_multiple", "live_multiple") for it in bfcl.load(category)]
-    pool = list({name_of(tool): tool for case in cases + others for tool in case.tools}.values())
-    generator = random.Random(seed)
-    for case in cases:
-        if case.set_aside == set_aside:
-            [needed] = case.answers[0]
-            catalog = [it for it in generator.sample(pool, size) if name_of(it) != needed][: size - 1]
-            catalog.insert(generator.randrange(size), next(it for it in case.tools if name_of(it) == needed))
-            yield case.messages, needed, catalog
+def from_bfcl(categories, size, set_aside):
+    """For each case: its messages, the tools that it needs, and those among others drawn at random."""
+    sources = ("simple_python", "multiple", "live_simple", "parallel", "parallel_multiple", "live_multiple")
+    pool = list({name_of(tool): tool for it in sources for case in bfcl.load(it) for tool in case.tools}.values())
+    generator = random.Random(0)
+    for case in (case for category in categories for case in bfcl.load(category) if case.set_aside == set_aside):
+        needed = {name for call in case.answers for name in call}
+        catalog = [it for it in case.tools if name_of(it) in needed]
+        catalog += [it for it in generator.sample(pool, size) if name_of(it) not in needed][: size - len(catalog)]
+        yield case.messages, needed, generator.sample(catalog, size)
 
 
 def one_bfcl_catalog(size):
@@ -37,4 +35,4 @@ def paraphrases():
     rows = [line.split(" | ") for line in (Path(__file__).parent / "paraphrases.txt").read_text().splitlines()]
     catalog = [{"type": "function", "function": {"name": row[0], "description": row[1]}} for row in rows]
     for name, _, request in rows:
-        yield [{"role": "user", "content": request}], name, catalog
+        yield [{"role": "user", "content": request}], {name}, catalog

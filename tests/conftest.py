@@ -7,6 +7,8 @@ import pytest
 from onhand import LocalModel
 from onhand.weights import locate
 from tests.support.hub import FakeHub
+from tests.support.serving import serving
+from tests.support.sites import Site
 from tests.support.tiny import write_gguf
 
 
@@ -72,3 +74,10 @@ def onhand():
 
     run.start = start
     return run
+
+
+@pytest.fixture
+def site():
+    with serving(app := Site()) as client:
+        app.port, app.url = client.base_url.port, str(client.base_url).rstrip("/")
+        yield app

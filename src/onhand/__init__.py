@@ -24,12 +24,13 @@ from onhand.messages import (
     ToolResult,
     Usage,
 )
-from onhand.tools.hints import Choices, Context
+from onhand.tools.hints import Choices, Context, Conversation
 from onhand.tools.tool import ToolLike, tool, toolbox
 
 if TYPE_CHECKING:
     from onhand.models.local import LocalModel
     from onhand.models.remote import RemoteModel
+    from onhand.tools.mcp import McpTools
 
 __all__ = [
     "Agent",
@@ -38,9 +39,11 @@ __all__ = [
     "Choices",
     "Context",
     "ContextOverflowError",
+    "Conversation",
     "Done",
     "Event",
     "LocalModel",
+    "McpTools",
     "Message",
     "ModelError",
     "Notice",
@@ -77,7 +80,7 @@ def parse_tool_call(text: str, tools: Iterable[ToolLike] | None = None) -> Parse
 
 
 def __getattr__(name: str) -> Any:
-    # On first use, since they load llama.cpp and an HTTP client.
-    if module := {"LocalModel": "local", "RemoteModel": "remote"}.get(name):
-        return getattr(importlib.import_module(f"onhand.models.{module}"), name)
+    # On first use, since they load llama.cpp, an HTTP client and the MCP SDK.
+    if module := {"LocalModel": "models.local", "RemoteModel": "models.remote", "McpTools": "tools.mcp"}.get(name):
+        return getattr(importlib.import_module(f"onhand.{module}"), name)
     raise AttributeError(f"module 'onhand' has no attribute {name!r}")

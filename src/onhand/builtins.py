@@ -3,5 +3,15 @@
 from onhand.tools.builtin.calculator import calculator
 from onhand.tools.builtin.clock import get_current_datetime
 from onhand.tools.builtin.device import get_device_info
+from onhand.tools.builtin.reader import read_url, url_reader
+from onhand.tools.builtin.search import web_search, web_searcher
 
-__all__ = ["calculator", "get_current_datetime", "get_device_info"]
+__all__ = [
+    "calculator",
+    "get_current_datetime",
+    "get_device_info",
+    "read_url",
+    "url_reader",
+    "web_search",
+    "web_searcher",
+]

@@ -28,3 +28,7 @@ class ToolDefinitionError(OnhandError, ValueError):
 
 class ToolError(OnhandError):
     """Raise this in a tool to give the model a plain message, with no traceback logged."""
+
+
+class ToolTimeoutError(ToolError):
+    """A tool gave up waiting, so it is not known whether the call took effect."""

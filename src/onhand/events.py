@@ -80,6 +80,7 @@ class ReplyEnd:
 
     finish_reason: Literal["stop", "length", "cancelled"]
     usage: Usage
+    shortlist: list[str] | None = None
 
 
 ParseEvent = TextDelta | ReasoningDelta | CallStarted | ArgumentsDelta | CallReady | Restart

@@ -123,6 +123,12 @@ class Message:
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str | None = None
     reasoning: str = ""
+    attached: int = 0
+    """How many characters at the start of `content` were attached or piped, and not typed."""
+
+    @property
+    def typed(self) -> str:
+        return self.content[self.attached :]
 
     @classmethod
     def from_dict(cls, message: Mapping[str, Any]) -> Message:
@@ -169,6 +175,8 @@ class ToolCallingResult:
     finish_reason: FinishReason = "stop"
     usage: Usage = Usage()
     notices: list[str] = field(default_factory=list)
+    shortlist: list[str] | None = None
+    """The tools whose schemas the model was shown for its last reply, if that was not all of them."""
     _paused: Any = field(default=None, repr=False, compare=False)
 
     @property

@@ -36,3 +36,14 @@ def test_run_prints_the_result_or_exits_1(onhand):
 def test_control_characters_do_not_reach_the_terminal(onhand, tmp_path):
     (tmp_path / "mine.py").write_text("def shout():\n    return 'a\\x1b[2Jb'\n")
     assert onhand("tools", "run", "shout", "--tools", tmp_path / "mine.py").stdout == "a\\u001b[2Jb\n"
+
+
+def test_network_tools_are_off_and_say_what_they_send_where(onhand):
+    assert states(onhand).items() >= {"web_search": "off", "read_url": "off"}.items()
+    assert "Sends each query to Brave." in onhand("tools", "enable", "web_search").stdout
+    assert "needs the http(s) address" in onhand("settings", "search_provider=searxng").stderr
+    assert (
+        onhand("settings", "search_provider=searxng", "search_url=https://find.example", "max_rounds=4").returncode == 0
+    )
+    assert "Sends each query to find.example." in onhand("tools", "list").stdout
+    assert "name of the environment variable" in onhand("settings", "search_key_env=BSAx-secret").stderr

@@ -78,8 +78,7 @@ class Agent:
         described = isinstance(tool, ToolDefinition | Mapping)
         if described != callable(executor):
             raise ToolDefinitionError("Register either a function, or a ToolDefinition and its executor.")
-        made = Tool.from_definition(tool, executor) if described else Tool.from_function(tool)
-        self._tools = self._tools | {made.name: made}
+        self._tools = toolbox([*self._tools.values(), Tool.from_definition(tool, executor) if described else tool], {})
         return None if described else tool
 
     def clear_tools(self) -> None:
@@ -132,7 +131,11 @@ class Agent:
         offered = rest.pop("tools", None)
         tools = self._tools if offered is None else toolbox(offered, self._tools)
         choice = read_tool_choice(rest.pop("tool_choice", "auto"), tools)
-        messages = [*read_history(rest.pop("history", ())), Message("user", prompt)]
+        content = "\n\n".join(part for part in (rest.pop("attachment", ""), prompt) if part)
+        messages = [
+            *read_history(rest.pop("history", ())),
+            Message("user", content, attached=len(content) - len(prompt)),
+        ]
         policy = Policy(**{it.name: rest.pop(it.name) for it in fields(Policy) if it.name in rest})
         request = Request([Message("system", self.system)] if self.system else [], **rest)
         return Turn(self.model, request, policy, tools, choice, self.approve, messages)

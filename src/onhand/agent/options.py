@@ -14,6 +14,7 @@ History = Iterable[Message | Mapping[str, Any]]
 
 class TextOptions(TypedDict, total=False):
     history: History
+    attachment: str
     temperature: float
     top_k: int
     top_p: float
@@ -31,6 +32,7 @@ class TurnOptions(TextOptions, total=False):
     tools: Sequence[ToolLike] | None
     tool_choice: ToolLike
     parallel_tool_calls: bool
+    shortlist: bool
     max_tool_calls: int
     max_rounds: int
     auto_execute: bool

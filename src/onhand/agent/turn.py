@@ -56,10 +56,13 @@ class Turn:
     notices: list[str] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     rounds: int = 0
+    shortlist: list[str] | None = None
 
     def runner(self, loop: asyncio.AbstractEventLoop | None, cancel: threading.Event) -> Runner:
-        policy = self.policy
-        return Runner(self.tools, self.approve, policy.context, policy.on_tool_error, loop, cancel, self.timed_out)
+        policy, said = self.policy, (*self.request.messages, *self.messages)
+        return Runner(
+            self.tools, self.approve, policy.context, policy.on_tool_error, loop, cancel, self.timed_out, said
+        )
 
     def run(self, loop: asyncio.AbstractEventLoop | None, cancel: threading.Event) -> Events:
         while True:
@@ -167,6 +170,7 @@ class Turn:
         for name in unfinished.values() if end.finish_reason != "cancelled" else ():
             yield from self._notify(f"A call to {name} was cut off, so it was not run.")
         self.usage += end.usage
+        self.shortlist = end.shortlist
         self.messages.append(Message("assistant", "".join(text), tuple(calls), reasoning="".join(reasoning)))
         return end
 
@@ -217,17 +221,9 @@ class Turn:
     def _done(self, text: str, reason: FinishReason) -> Done:
         results = [self.results[call.id] for call in self.calls if call.id in self.results]
         paused = self if reason == "tool_calls" else None
+        calls, messages, notices = self.calls.copy(), self.messages.copy(), self.notices.copy()
         return Done(
-            ToolCallingResult(
-                text,
-                self.calls.copy(),
-                results,
-                self.messages.copy(),
-                reason,
-                self.usage,
-                self.notices.copy(),
-                paused,
-            )
+            ToolCallingResult(text, calls, results, messages, reason, self.usage, notices, self.shortlist, paused)
         )
 
 

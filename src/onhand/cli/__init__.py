@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from onhand.cli import ask, models, serve, tools
+from onhand.cli import ask, models, serve, settings, tools
 from onhand.cli.terminal import note
 from onhand.errors import OnhandError
 
@@ -22,6 +22,7 @@ app = typer.Typer(
 )
 app.command()(ask.ask)
 app.command()(serve.serve)
+app.command()(settings.settings)
 app.add_typer(models.app, name="models")
 app.add_typer(tools.app, name="tools")
 
@@ -29,7 +30,8 @@ app.add_typer(tools.app, name="tools")
 def main() -> None:
     # The Hub client logs each retry, and the error that follows says all that is needed.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    logging.getLogger("onhand").addHandler(logging.NullHandler())  # the commands show failures and notices themselves
+    for name in ("onhand", "mcp", "client"):
+        logging.getLogger(name).addHandler(logging.NullHandler())  # the commands show failures and notices themselves
     try:
         app(prog_name="onhand")
     except OnhandError as error:

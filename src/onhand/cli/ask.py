@@ -11,9 +11,18 @@ from typing import Annotated, Any, TextIO
 import typer
 
 from onhand.agent import Agent
-from onhand.cli.choosing import BaseUrl, ContextSize, KeyVariable, ModelName, chosen_model
+from onhand.cli.choosing import (
+    BaseUrl,
+    ContextSize,
+    KeyVariable,
+    McpFiles,
+    ModelName,
+    Shortlist,
+    ToolFiles,
+    chosen_model,
+    chosen_tools,
+)
 from onhand.cli.terminal import note, say_json, write
-from onhand.cli.toolfiles import ToolFiles, builtin_tools, file_tools
 from onhand.errors import OnhandError
 from onhand.events import CallReady, Done, Event, Notice, Restart, ResultReady, TextDelta
 from onhand.messages import ToolCall, ToolCallingResult
@@ -28,27 +37,40 @@ def ask(
     prompt: Annotated[list[str] | None, typer.Argument(help="The question. Piped input is added to it.")] = None,
     model: ModelName = None,
     tools: ToolFiles = None,
+    mcp: McpFiles = None,
+    trust: Annotated[
+        list[str] | None, typer.Option(metavar="SERVER[/TOOL]", help="Run without approval, this once.")
+    ] = None,
     no_tools: Annotated[bool, typer.Option("--no-tools", help="Leave out the built-in tools.")] = False,
     system: Annotated[str | None, typer.Option(help="The system text.")] = None,
-    temperature: Annotated[float, typer.Option(help="For prose. Calls are always decoded greedily.")] = 0.7,
+    temperature: Annotated[float | None, typer.Option(help="For prose. Calls are always decoded greedily.")] = None,
     max_tokens: Annotated[int, typer.Option(help="The longest answer.")] = 2048,
     context_size: ContextSize = None,
     base_url: BaseUrl = None,
     api_key_env: KeyVariable = None,
     thinking: Annotated[bool | None, typer.Option(help="Turn reasoning on or off, if the model allows.")] = None,
+    shortlist: Shortlist = True,
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")] = False,
 ) -> None:
     """Answer one question, with tools."""
-    question = "\n\n".join(part for part in (_piped(), " ".join(prompt or ())) if part.strip())
-    if not question:
+    typed, piped, chosen = " ".join(prompt or ()), _piped(), settings.preferences()
+    if not (typed + piped).strip():
         raise OnhandError('There is nothing to answer. Give a question, as in: onhand ask "What is 23% of 890?"')
+    offered = chosen_tools(tools, mcp, trust).enabled(built_in=not no_tools)
+    approver = _approve if sys.stdin and sys.stdin.isatty() else None
+    runs_on = chosen_model(model, base_url, api_key_env, context_size)
+    events = Agent(runs_on, offered, chosen.system if system is None else system, approver).stream(
+        typed,
+        attachment=piped,
+        temperature=chosen.temperature if temperature is None else temperature,
+        max_rounds=chosen.max_rounds,
+        max_tool_calls=chosen.max_tool_calls,
+        max_tokens=max_tokens,
+        thinking=thinking,
+        shortlist=shortlist,
+    )
     answers = None if as_json else sys.stdout
     with redirect_stdout(sys.stderr):  # what a tool prints is no part of the answer
-        offered = {} if no_tools else {name: it for name, it in builtin_tools().items() if settings.is_enabled(name)}
-        offered |= file_tools(tools)
-        approver = _approve if sys.stdin and sys.stdin.isatty() else None
-        agent = Agent(chosen_model(model, base_url, api_key_env, context_size), offered.values(), system, approver)
-        events = agent.stream(question, temperature=temperature, max_tokens=max_tokens, thinking=thinking)
         result = _show(events, answers)
     if as_json:
         say_json(_as_data(result))
@@ -122,4 +144,5 @@ def _as_data(result: ToolCallingResult) -> dict[str, Any]:
         "finish_reason": result.finish_reason,
         "usage": asdict(result.usage),
         "notices": result.notices,
+        "shortlist": result.shortlist,
     }

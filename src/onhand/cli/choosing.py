@@ -1,9 +1,14 @@
-"""The options that choose a model, shared by the commands that run one."""
+"""The options that choose a model and tools, shared by the commands."""
 
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from onhand.assistant.workbench import Workbench
+from onhand.cli.terminal import note
 from onhand.errors import OnhandError
 from onhand.models.base import Model
 
@@ -13,6 +18,14 @@ ModelName = Annotated[
 ]
 BaseUrl = Annotated[str | None, typer.Option(help="Use an OpenAI-compatible endpoint. The conversation is sent there.")]
 KeyVariable = Annotated[str | None, typer.Option(metavar="NAME", help="The variable that holds the endpoint's key.")]
+ToolFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--tools", metavar="FILE.py", help="Also use the public functions of this file. May be repeated."),
+]
+McpFiles = Annotated[
+    list[Path] | None, typer.Option("--mcp", metavar="FILE.json", help="Also use the MCP servers in this file.")
+]
+Shortlist = Annotated[bool, typer.Option(help="Of many tools, show the model only the likely ones.")]
 ContextSize = Annotated[int | None, typer.Option(help="In tokens.  [default: up to 32768]")]
 
 
@@ -26,3 +39,11 @@ def chosen_model(name: str | None, base_url: str | None, api_key_env: str | None
     if not name:
         raise OnhandError("With --base-url, also give --model: the model's name at that endpoint.")
     return RemoteModel(base_url, name, api_key_env=api_key_env)
+
+
+def chosen_tools(files: list[Path] | None, mcp: list[Path] | None, trust: list[str] | None = None) -> Workbench:
+    with redirect_stdout(sys.stderr):  # what a tools file prints is no part of the answer
+        workbench = Workbench(files or (), mcp or (), trust or ())
+    for problem in workbench.problems:
+        note(f"[{problem}]")
+    return workbench

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from onhand.cli.choosing import BaseUrl, ContextSize, KeyVariable, ModelName, chosen_model
+from onhand.cli.choosing import BaseUrl, ContextSize, KeyVariable, ModelName, Shortlist, chosen_model
 from onhand.cli.terminal import say
 
 
@@ -15,6 +15,7 @@ def serve(
     api_key: Annotated[str | None, typer.Option(envvar="ONHAND_API_KEY", help="What clients must send.")] = None,
     alias: Annotated[list[str] | None, typer.Option(help="Another name for the model. May be repeated.")] = None,
     queue: Annotated[int, typer.Option(min=0, help="How many requests may wait.")] = 32,
+    shortlist: Shortlist = True,
     context_size: ContextSize = None,
     base_url: BaseUrl = None,
     api_key_env: KeyVariable = None,
@@ -25,7 +26,7 @@ def serve(
     from onhand.server.served import Served
 
     with listen(host, port, api_key) as listener:
-        served = Served(chosen_model(model, base_url, api_key_env, context_size), alias or (), queue)
+        served = Served(chosen_model(model, base_url, api_key_env, context_size), alias or (), queue, shortlist)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         say(f"Serving {served.name} at {address}/v1")
         server_for(create_app(served, api_key, public=not is_loopback(host))).run([listener])

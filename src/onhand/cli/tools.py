@@ -7,11 +7,10 @@ from typing import Annotated
 
 import typer
 
+from onhand.cli.choosing import McpFiles, ToolFiles, chosen_tools
 from onhand.cli.terminal import say, say_table
-from onhand.cli.toolfiles import ToolFiles, builtin_tools, file_tools
 from onhand.errors import OnhandError
 from onhand.messages import ToolCall, new_call_id
-from onhand.store import settings
 from onhand.tools.results import as_text
 from onhand.tools.runner import Runner
 
@@ -27,30 +26,45 @@ def _list_by_default(context: typer.Context) -> None:
 
 
 @app.command("list")
-def list_tools(tools: ToolFiles = None) -> None:
+def list_tools(tools: ToolFiles = None, mcp: McpFiles = None) -> None:
     """Show the tools, and which are on."""
-    own = file_tools(tools)
     rows = [
         (
             name,
-            "on" if name in own or settings.is_enabled(name) else "off",
-            it.definition.description.split("\n")[0],
+            "off" if not it.enabled else "asks" if it.needs_approval else "on",
+            it.source,
+            f"{it.tool.definition.description.partition(chr(10))[0][:80]} {it.sends}",
         )
-        for name, it in (builtin_tools() | own).items()
+        for name, it in chosen_tools(tools, mcp).entries().items()
     ]
-    say_table([("TOOL", "STATE", "DESCRIPTION"), *rows])
+    say_table([("TOOL", "STATE", "FROM", "DESCRIPTION"), *rows])
 
 
 @app.command()
-def enable(name: Name) -> None:
-    """Offer a built-in tool to the model."""
-    _switch(name, True)
+def enable(name: Name, tools: ToolFiles = None, mcp: McpFiles = None) -> None:
+    """Offer a tool to the model."""
+    say(f"{name} is on. {chosen_tools(tools, mcp).set_enabled(name, True).sends}".strip())
 
 
 @app.command()
-def disable(name: Name) -> None:
-    """Stop offering a built-in tool."""
-    _switch(name, False)
+def disable(name: Name, tools: ToolFiles = None, mcp: McpFiles = None) -> None:
+    """Stop offering a tool."""
+    chosen_tools(tools, mcp).set_enabled(name, False)
+    say(f"{name} is off.")
+
+
+@app.command()
+def trust(name: Name, tools: ToolFiles = None, mcp: McpFiles = None) -> None:
+    """Let a tool, or every tool of an MCP server, run without approval."""
+    chosen_tools(tools, mcp).set_trusted(name, True)
+    say(f"{name} runs without approval.")
+
+
+@app.command()
+def untrust(name: Name, tools: ToolFiles = None, mcp: McpFiles = None) -> None:
+    """Take that back."""
+    chosen_tools(tools, mcp).set_trusted(name, False)
+    say(f"{name} is no longer trusted.")
 
 
 @app.command()
@@ -58,22 +72,17 @@ def run(
     name: Name,
     arguments: Annotated[str, typer.Argument(metavar="[JSON]", help="The arguments, as a JSON object.")] = "{}",
     tools: ToolFiles = None,
+    mcp: McpFiles = None,
 ) -> None:
     """Run a tool and print its result. Exits with 1 if it fails."""
     try:
         call = ToolCall(new_call_id(), name, json.loads(arguments))
     except (ValueError, RecursionError) as error:
         raise OnhandError(f"""The arguments must be JSON, such as '{{"expression": "1 + 1"}}': {error}""") from error
+    entries = chosen_tools(tools, mcp).entries()
     with redirect_stdout(sys.stderr):
         # Typing the command is the approval.
-        [result] = Runner(builtin_tools() | file_tools(tools), approve=lambda _: True).run([call])
+        [result] = Runner({name: it.tool for name, it in entries.items()}, approve=lambda _: True).run([call])
     if not result.success:
         raise OnhandError(result.error)
     say(as_text(result.result))
-
-
-def _switch(name: str, enabled: bool) -> None:
-    if name not in (known := builtin_tools()):
-        raise OnhandError(f"There is no built-in tool named {name}. They are: {', '.join(known)}.")
-    settings.set_enabled(name, enabled)
-    say(f"{name} is {'on' if enabled else 'off'}.")

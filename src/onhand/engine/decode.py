@@ -19,7 +19,7 @@ _LONGEST_DRAFT = 16
 
 @dataclass
 class Decoding:
-    """Yields the tokens of one reply. Between tokens the caller may change the sampler, or `insert`."""
+    """Yields the tokens of one reply. Between tokens the caller may change the sampler or the prompt, or `insert`."""
 
     cache: PrefixCache
     prompt: Sequence[int]
@@ -42,11 +42,16 @@ class Decoding:
 
     def __iter__(self) -> Iterator[int]:
         cache = self.cache
-        self.cached = cache.seek(self.prompt)
-        batch = list(self.prompt[self.cached :])  # settled, and not yet evaluated
+        prompt: Sequence[int] | None = None
+        reply: list[int] = []
+        batch: list[int] = []  # settled, and not yet evaluated
         draft: list[int] = []  # evaluated, and not yet settled
         rows: list[Logits] = []  # the logits before each token of the draft, and after the last
         while not self.constraint.finished:
+            if prompt is not self.prompt:
+                prompt = self.prompt
+                self.cached = min(cache.seek(whole := [*prompt, *reply]), len(prompt))
+                batch, draft, rows = whole[len(cache.tokens) :], [], []
             room = cache.limit - (len(cache.tokens) - len(draft) + len(batch))
             if room <= 0:
                 self.out_of_room = True
@@ -73,6 +78,7 @@ class Decoding:
                 draft, rows = [], []
                 batch.append(token)
             self.constraint.accept(token)
+            reply.append(token)
             yield token
 
     def _choose(self, logits: Logits) -> int:

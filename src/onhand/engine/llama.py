@@ -12,6 +12,7 @@ from pathlib import Path
 
 import llama_cpp as lib
 import numpy as np
+from llama_cpp._ctypes_extensions import load_shared_library
 from numpy.typing import NDArray
 
 from onhand.errors import ModelError
@@ -39,6 +40,30 @@ lib.llama_backend_init()
 
 def _first_error() -> str:
     return _recent_errors[0].split(": ", 1)[-1] if _recent_errors else "llama.cpp gave no reason"
+
+
+class _GgufOptions(ctypes.Structure):
+    _fields_ = (("no_alloc", ctypes.c_bool), ("context", ctypes.c_void_p))
+
+
+def tensor_place(path: Path, name: str) -> tuple[int, int, int]:
+    """A tensor's offset, size and type in a GGUF file. The `gguf` package takes seconds to find these."""
+    ggml = load_shared_library("ggml-base", Path(lib.__file__).parent / "lib")
+
+    def call(function: str, *arguments: object) -> int:
+        return ctypes.CFUNCTYPE(ctypes.c_int64, *map(type, arguments))((function, ggml))(*arguments)
+
+    file = ctypes.c_void_p(call("gguf_init_from_file", ctypes.c_char_p(os.fsencode(path)), _GgufOptions(True, None)))
+    try:
+        if (
+            not file
+            or (index := ctypes.c_int64(call("gguf_find_tensor", file, ctypes.c_char_p(name.encode())))).value < 0
+        ):
+            raise LookupError(name)
+        offset, size, kind = (call(f"gguf_get_tensor_{it}", file, index) for it in ("offset", "size", "type"))
+        return call("gguf_get_data_offset", file) + offset, size, kind & 0xFFFFFFFF
+    finally:
+        call("gguf_free", file)
 
 
 class Interrupted(Exception):
@@ -85,7 +110,7 @@ class Weights:
             if any(sign in reason for sign in ("file bounds", "failed to read", "end of file", "remaining")):
                 raise ModelError(f"{path} is cut short or damaged. Download it again.")
             raise ModelError(f"Could not load {path}: {reason}")
-        self.handle = model
+        self.handle, self.path = model, path
         weakref.finalize(self, lib.llama_model_free, model).atexit = False
         vocab = lib.llama_model_get_vocab(model)
         if not vocab or lib.llama_vocab_type(vocab) == lib.LLAMA_VOCAB_TYPE_NONE:

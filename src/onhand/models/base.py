@@ -25,6 +25,8 @@ class Request:
     allowed_tools: Collection[str] | None = None
     """The names that may be called, if not all. The rest stay in the prompt, and so in the cache."""
     parallel_tool_calls: bool = True
+    shortlist: bool = True
+    """Whether, of a large catalog, the model may be shown only the tools that it is likely to need."""
     answer_schema: Schema | None = None
     """If given, an answer is JSON that meets it."""
     stop: Sequence[str] = ()

@@ -143,7 +143,7 @@ class LocalModel:
 
     def _replier(self, traits: Traits) -> Replier:
         if traits not in self._repliers:
-            self._repliers[traits] = Replier(self._vocabulary, traits, self._cache, self._force_tokens)
+            self._repliers[traits] = Replier(self._vocabulary, self._prompter, traits, self._cache, self._force_tokens)
         return self._repliers[traits]
 
 

@@ -3,9 +3,11 @@
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
 from onhand.engine.cache import common_prefix
+from onhand.engine.embeddings import Vector, WordVectors
 from onhand.engine.llama import Weights
 from onhand.engine.vocabulary import Vocabulary
 from onhand.errors import ContextOverflowError, RequestError
@@ -17,9 +19,12 @@ from onhand.formats.template import ChatTemplate
 from onhand.messages import Message, ToolDefinition
 from onhand.models.base import Request
 from onhand.models.history import in_order, newest_turns, size
+from onhand.models.shortlist import MOST_SHOWN, Catalog
 
 _USUAL_REPLY = 1024
 _LEAST_REPLY = 16
+_MOST_NAMED = 48  # beyond this a list of all the names costs more time than it wins calls
+_ALL_NAMES = "You can call any of these tools: {}."
 _GENERATION_PROMPT = 8  # about how many of a prompt's last tokens may read differently once the reply is history
 _BASE_MODEL = Traits(PROMPTED, False, False, False, False, False, None)
 
@@ -49,14 +54,17 @@ class Prompt:
     thought: Thought = "over"
     dropped_turns: int = 0
     checkpoints: Sequence[int] = ()
+    shortlist: list[str] | None = None
 
 
 class Prompter:
     def __init__(self, weights: Weights, vocabulary: Vocabulary, context_size: int) -> None:
         self._vocabulary, self._context_size, self._recurrent = vocabulary, context_size, weights.recurrent
+        self._path, self._catalog = weights.path, lru_cache(4)(self._index)
         self.formats = prompt_formats(weights, vocabulary.text_of(weights.bos), vocabulary.text_of(weights.eos))
 
-    def build(self, request: Request) -> Prompt:
+    def build(self, request: Request, also: Sequence[str] = ()) -> Prompt:
+        """`also` names tools to show beyond a shortlist."""
         if request.tools and not self.formats:
             raise RequestError(
                 "This is a base model: it has no chat template, so it cannot call tools. Choose an instruct model."
@@ -67,10 +75,16 @@ class Prompter:
         if request.answer_schema is not None:
             schema = json.dumps(request.answer_schema, ensure_ascii=False)
             messages.append(Message("system", f"Write your final answer as JSON that meets this schema: {schema}"))
-        messages = in_order(messages)
-        guard = self._vocabulary.guard
         # A model that was only told of its tools, and is then kept from calling them, garbles a call instead.
         offered = request.tools if request.callable_tools or support_of(self.formats) == "native" else ()
+        shortlist = None
+        if request.shortlist and len(offered) > MOST_SHOWN:
+            shortlist = list(dict.fromkeys([*self._shortlist(request, messages), *also]))
+            if len(offered) <= _MOST_NAMED:
+                messages.append(Message("system", _ALL_NAMES.format(", ".join(tool.name for tool in offered))))
+            offered = [tool for name in shortlist for tool in offered if tool.name == name]
+        messages = in_order(messages)
+        guard = self._vocabulary.guard
         tools = [ToolDefinition.from_dict(map_strings(tool.to_dict(), guard)) for tool in offered]
         prompts: dict[int, Prompt | None] = {}
 
@@ -102,7 +116,22 @@ class Prompter:
             shared = common_prefix(prompt.tokens, other.tokens) if other else 0
             prompt = replace(prompt, checkpoints=(shared, len(prompt.tokens) - _GENERATION_PROMPT))
         dropped = sum(it.role == "user" for it in messages) - sum(it.role == "user" for it in kept)
-        return replace(prompt, dropped_turns=max(dropped, len(kept) < len(messages)))
+        return replace(prompt, dropped_turns=max(dropped, len(kept) < len(messages)), shortlist=shortlist)
+
+    def _shortlist(self, request: Request, messages: list[Message]) -> list[str]:
+        few = [tool.name for tool in request.callable_tools]
+        catalog = self._catalog(json.dumps([tool.to_dict() for tool in request.tools]))
+        return catalog.shortlist(messages, few if len(few) <= MOST_SHOWN else ())
+
+    def _index(self, tools_json: str) -> Catalog:
+        return Catalog([ToolDefinition.from_dict(tool) for tool in json.loads(tools_json)], self._word_vector)
+
+    @cached_property
+    def _word_vector(self) -> Callable[[str], Vector] | None:
+        try:
+            return WordVectors(self._path, self._vocabulary).of
+        except (LookupError, OSError, NotImplementedError):  # such as a split model, with them in another file
+            return None
 
     def _prompt(self, messages: list[Message], tools: list[ToolDefinition], thinking: bool | None) -> Prompt | None:
         """None if the messages are so long that tokenising them would be a waste of time."""

@@ -19,7 +19,7 @@ from onhand.formats.parser import Forms, Parser
 from onhand.messages import Usage
 from onhand.models.base import Request
 from onhand.models.constraining import Constrainer
-from onhand.models.prompting import Prompt, map_strings
+from onhand.models.prompting import Prompt, Prompter, map_strings
 
 
 @dataclass
@@ -93,7 +93,10 @@ class _StopTexts:
 class Replier:
     """Writes replies in one family's format."""
 
-    def __init__(self, vocabulary: Vocabulary, traits: Traits, cache: PrefixCache, forcing: bool) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, prompter: Prompter, traits: Traits, cache: PrefixCache, forcing: bool
+    ) -> None:
+        self._prompter = prompter
         self._vocabulary, self._reasoning, self._cache, self._forcing = vocabulary, traits.reasoning, cache, forcing
         family, markers = traits.family, vocabulary.markers
         self._ends = vocabulary.ends | {markers[stop] for stop in family.stops if stop in markers}
@@ -128,7 +131,13 @@ class Replier:
         self._tune(sampler, progress)
         try:
             for token in decoding:
-                yield from stop.pass_on(map(_unguarded, progress.advance(transcriber.add(token))))
+                events = progress.advance(transcriber.add(token))
+                yield from stop.pass_on(map(_unguarded, events))
+                for name in (event.name for event in events if isinstance(event, CallStarted)):
+                    # The grammar admits every tool. One that was left out is shown before its arguments are written.
+                    if prompt.shortlist is not None and name not in prompt.shortlist:
+                        prompt = self._prompter.build(request, [*prompt.shortlist, name])
+                        decoding.prompt, decoding.checkpoints = prompt.tokens, prompt.checkpoints
                 if stop.reached or constraint.finished:
                     break
                 if interrupt.is_set() or progress.out_of_tokens:
@@ -145,7 +154,7 @@ class Replier:
             finish = "length"
             yield Notice(f"The reply was cut off because the context of {self._cache.limit:,} tokens is full.")
         usage = Usage(len(prompt.tokens), progress.spoken + progress.thought, decoding.cached, decoding.steps)
-        yield ReplyEnd(finish, usage)
+        yield ReplyEnd(finish, usage, prompt.shortlist)
 
     def _tune(self, sampler: Sampler, progress: _Progress) -> None:
         request = progress.request

@@ -13,8 +13,8 @@ from onhand.server.errors import ApiError
 class Served:
     """A model writes replies in the order they were asked for, so the queue here is only a count."""
 
-    def __init__(self, model: Model, aliases: Sequence[str] = (), queue_size: int = 32) -> None:
-        self.model = model
+    def __init__(self, model: Model, aliases: Sequence[str] = (), queue_size: int = 32, shortlist: bool = True) -> None:
+        self.model, self.shortlist = model, shortlist
         self.name = Path(model.name).stem if Path(model.name).exists() else model.name
         self._aliases = aliases
         self._places = threading.BoundedSemaphore(queue_size + 1)

@@ -1,11 +1,29 @@
 """Settings, each stored as JSON under its own key."""
 
 import json
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+from onhand.errors import RequestError
 from onhand.store.database import database_path, transaction
+from onhand.tools.builtin.search import web_searcher
 
-_ON_BY_DEFAULT = ("calculator", "get_current_datetime")
+_RANGES = {"temperature": (0, 2), "max_rounds": (1, 50), "max_tool_calls": (1, 100)}
+
+
+@dataclass(frozen=True)
+class Preferences:
+    """Never a key: only the name of the environment variable that holds one."""
+
+    system: str = ""
+    temperature: float = 0.7
+    max_rounds: int = 3
+    max_tool_calls: int = 5
+    search_provider: str = "brave"
+    search_url: str = ""
+    search_key_env: str = "BRAVE_API_KEY"
 
 
 def read() -> dict[str, Any]:
@@ -15,14 +33,35 @@ def read() -> dict[str, Any]:
         return {key: json.loads(value) for key, value in database.execute("SELECT key, value FROM settings")}
 
 
-def write(key: str, value: Any) -> None:
+def write(changes: Mapping[str, Any]) -> None:
+    rows = [(key, json.dumps(value)) for key, value in changes.items()]
     with transaction() as database:
-        database.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, json.dumps(value)))
+        database.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", rows)
 
 
-def is_enabled(tool: str) -> bool:
-    return bool(read().get(f"tool.{tool}.enabled", tool in _ON_BY_DEFAULT))
+def preferences() -> Preferences:
+    stored = read()
+    return Preferences(**{it.name: stored[it.name] for it in fields(Preferences) if it.name in stored})
 
 
-def set_enabled(tool: str, enabled: bool) -> None:
-    write(f"tool.{tool}.enabled", enabled)
+def update_preferences(changes: Mapping[str, Any]) -> None:
+    defaults = asdict(Preferences())
+    for name, value in changes.items():
+        if name not in defaults:
+            raise RequestError(f"There is no setting named {name}. They are: {', '.join(defaults)}.")
+        kind = type(defaults[name])
+        if type(value) not in ((int, float) if kind is float else (kind,)):
+            raise RequestError(f"{name} must be { {str: 'text', int: 'a whole number', float: 'a number'}[kind] }.")
+        if name in _RANGES and not _RANGES[name][0] <= value <= _RANGES[name][1]:
+            raise RequestError(f"{name} must be from {_RANGES[name][0]} to {_RANGES[name][1]}.")
+        if name.endswith("_env"):
+            check_variable_name(value)
+    chosen = Preferences(**asdict(preferences()) | dict(changes))
+    web_searcher(chosen.search_provider, url=chosen.search_url)
+    write(changes)
+
+
+def check_variable_name(name: str) -> None:
+    """Strict enough that a key pasted by mistake is not stored."""
+    if not re.fullmatch("([A-Z_][A-Z0-9_]{0,63})?", name):
+        raise RequestError("Give the name of the environment variable that holds the key, such as MY_API_KEY.")

@@ -1,16 +1,21 @@
 """Annotations that mean something special on a tool's parameters."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from typing_extensions import TypeVar
 
+from onhand.messages import Message
+
 _T = TypeVar("_T", default=Any)
-FROM_CONTEXT = object()
+FROM_CONTEXT, FROM_CONVERSATION = object(), object()
 
 Context = Annotated[_T, FROM_CONTEXT]
 """A parameter that is hidden from the model and receives the run's `context=`. Also `Context[YourType]`."""
+
+Conversation = Annotated[Sequence[Message], FROM_CONVERSATION]
+"""A parameter that is hidden from the model and receives the messages so far."""
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from onhand.errors import ToolError
-from onhand.messages import ToolCall, ToolResult
+from onhand.errors import ToolError, ToolTimeoutError
+from onhand.messages import Message, ToolCall, ToolResult
 from onhand.tools.tool import Tool, is_async
 from onhand.workers import on_loop, on_thread, run_into, wait_for
 
@@ -50,6 +50,7 @@ class Runner:
     loop: asyncio.AbstractEventLoop | None = None
     cancel: threading.Event = field(default_factory=threading.Event)
     timed_out: list[ToolCall] = field(default_factory=list)
+    conversation: Sequence[Message] = ()
 
     def run(self, calls: Sequence[ToolCall]) -> Generator[ToolResult, None, None]:
         """The results, in the order of the calls. Async calls overlap; the others run one after another."""
@@ -106,7 +107,7 @@ class Runner:
         if tool is None:
             raise ToolError(f"There is no tool named {call.name}. The tools are: {', '.join(self.tools) or 'none'}.")
         try:
-            run = tool.bind(call.arguments, self.context)
+            run = tool.bind(call.arguments, self.context, self.conversation)
         except ToolError:
             raise
         except Exception as error:  # the author's own validator
@@ -119,6 +120,8 @@ class Runner:
     def _needs_approval(self, tool: Tool, call: ToolCall) -> bool:
         confirm = tool.options.confirm
         try:
+            if tool.could_leak(call.arguments, self.conversation):
+                return True
             return bool(self._awaited(confirm(tool.with_defaults(call.arguments))) if callable(confirm) else confirm)
         except Exception:
             _log.exception("The confirm test of %s failed, so the call needs approval.", call.name)
@@ -146,10 +149,11 @@ class Runner:
         seconds = (running.ended or time.monotonic()) - running.started
         duration = {"duration_ms": seconds * 1000}
         error = None if not done else CancelledError() if future.cancelled() else future.exception()
-        if seconds >= running.timeout and (not done or isinstance(error, TimeoutError)):
+        overdue = seconds >= running.timeout and (not done or isinstance(error, TimeoutError))
+        if overdue or isinstance(error, ToolTimeoutError):
             future.cancel()
             self.timed_out.append(call)
-            message = f"Timed out after {running.timeout:g} s. It may or may not have taken effect."
+            message = f"Timed out after {running.timeout if overdue else round(seconds):g} s. It may or may not have taken effect."
             return failed(call, message, timed_out=True, **duration)
         if not done:
             future.cancel()

@@ -6,7 +6,7 @@ import json
 import re
 import types
 import typing
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import docstring_parser
@@ -15,8 +15,8 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 
 from onhand.errors import ToolDefinitionError, ToolError
-from onhand.messages import Schema
-from onhand.tools.hints import FROM_CONTEXT
+from onhand.messages import Message, Schema
+from onhand.tools.hints import FROM_CONTEXT, FROM_CONVERSATION
 
 _Parameter = inspect.Parameter
 
@@ -65,13 +65,13 @@ class Signature:
 
         described = {it.arg_name: it.description for it in docstring.params if it.description}
         bound = function.keywords if isinstance(function, functools.partial) else {}
-        self._from_context: list[str] = []
+        self._supplied: dict[str, object] = {}
         self._open = False
         fields: dict[str, Any] = {}
         for parameter in self._signature.parameters.values():
             hint = hints.get(parameter.name, Any)
-            if _is_context(hint):
-                self._from_context.append(parameter.name)
+            if source := _supplier(hint):
+                self._supplied[parameter.name] = source
             elif parameter.kind is _Parameter.VAR_KEYWORD:
                 self._open = True
             elif parameter.kind is not _Parameter.VAR_POSITIONAL and parameter.name not in bound:
@@ -80,7 +80,7 @@ class Signature:
                 default = ... if parameter.default is _Parameter.empty else parameter.default
                 fields[f"p_{parameter.name}"] = (Annotated[hint, field], default)
         self._described = described
-        self._hidden = {*self._from_context, *bound}
+        self._hidden = {*self._supplied, *bound}
         try:
             config = pydantic.ConfigDict(extra="allow" if self._open else "forbid")
             self._model = pydantic.create_model("Arguments", __config__=config, **fields)
@@ -132,7 +132,7 @@ class Signature:
         schema |= {"additionalProperties": True} if self._open else {}
         return schema | ({"$defs": recursive} if recursive else {}), writer.varies
 
-    def bind(self, arguments: dict[str, Any], context: Any) -> Callable[[], Any]:
+    def bind(self, arguments: dict[str, Any], context: Any, conversation: Sequence[Message]) -> Callable[[], Any]:
         """The function with its arguments, ready to run."""
         try:
             model = self._model.model_validate_json(json.dumps(arguments))
@@ -145,7 +145,9 @@ class Signature:
         positional = []
         for name, parameter in self._signature.parameters.items():
             has_default = parameter.default is not _Parameter.empty and not isinstance(parameter.default, FieldInfo)
-            if name in self._from_context:
+            if self._supplied.get(name) is FROM_CONVERSATION:
+                values[name] = conversation
+            elif name in self._supplied:
                 values[name] = parameter.default if context is None and has_default else context
             elif f"p_{name}" in self._model.model_fields:
                 # The function's own default, where pydantic would give a copy of it.
@@ -166,6 +168,8 @@ def _annotated_part(function: Callable[..., Any]) -> Any:
     return types.SimpleNamespace(__annotations__=hints, __globals__=getattr(inner, "__globals__", {}))
 
 
-def _is_context(hint: Any) -> bool:
+def _supplier(hint: Any) -> object:
+    """Where a parameter's value comes from, if not from the model."""
     options = typing.get_args(hint) if typing.get_origin(hint) in (typing.Union, types.UnionType) else (hint,)
-    return any(it is FROM_CONTEXT for option in options for it in getattr(option, "__metadata__", ()))
+    marks = (mark for option in options for mark in getattr(option, "__metadata__", ()))
+    return next((mark for mark in marks if mark is FROM_CONTEXT or mark is FROM_CONVERSATION), None)

@@ -5,12 +5,15 @@ from __future__ import annotations
 import copy
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+import itertools
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from onhand.errors import ToolDefinitionError, ToolError
-from onhand.messages import ToolDefinition
+from onhand.messages import Message, ToolDefinition
 
 if TYPE_CHECKING:
     from onhand.tools.signature import Signature
@@ -28,6 +31,17 @@ class Options:
     confirm: Confirm = False
     timeout: float | None = None
     direct: bool = False
+    could_leak: Callable[[dict[str, Any], Sequence[Message]], bool] | None = None
+    """A test of the arguments and the conversation. If it holds, the call needs approval whatever `confirm` says."""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The MCP server that a tool comes from, and its name there."""
+
+    server: str
+    name: str
+    fingerprint: str
 
 
 @overload
@@ -51,25 +65,29 @@ def tool(function: Any = None, /, **options: Any) -> Any:
         timeout: Seconds to wait for it. By default 30 for an async function, and no limit for another.
         direct: Whether its result is the answer, with no further reply from the model.
     """
-    terms = Options(**options)
-    if terms.timeout is not None and not terms.timeout > 0:
-        raise ToolDefinitionError(f"A tool's timeout must be more than 0 seconds, not {terms.timeout}.")
+    if (timeout := options.get("timeout")) is not None and not timeout > 0:
+        raise ToolDefinitionError(f"A tool's timeout must be more than 0 seconds, not {timeout}.")
 
     def mark(function: Any) -> Any:
-        # A wrapper, so that one function can be given different terms in different places.
-        @functools.wraps(function)
-        def marked(*args: Any, **kwargs: Any) -> Any:
-            return function(*args, **kwargs)
-
-        @functools.wraps(function)
-        async def awaited(*args: Any, **kwargs: Any) -> Any:
-            return await function(*args, **kwargs)
-
-        wrapper = awaited if is_async(function) else marked
-        setattr(wrapper, _OPTIONS, terms)
-        return wrapper
+        return with_options(function, replace(options_of(function) or Options(), **options))
 
     return mark if function is None else mark(function)
+
+
+def with_options(function: F, options: Options) -> F:
+    """A wrapper, so that one function can be given different terms in different places."""
+
+    @functools.wraps(function)
+    def marked(*args: Any, **kwargs: Any) -> Any:
+        return function(*args, **kwargs)
+
+    @functools.wraps(function)
+    async def awaited(*args: Any, **kwargs: Any) -> Any:
+        return await function(*args, **kwargs)
+
+    wrapper: Any = awaited if is_async(function) else marked
+    setattr(wrapper, _OPTIONS, options)
+    return wrapper  # type: ignore[no-any-return]
 
 
 def is_async(function: Callable[..., Any]) -> bool:
@@ -88,6 +106,7 @@ class Tool:
     function: Callable[..., Any] | None
     options: Options
     _signature: Signature | None = None
+    origin: Origin | None = None
 
     @classmethod
     def from_function(cls, function: Callable[..., Any]) -> Tool:
@@ -128,14 +147,17 @@ class Tool:
         left_out = dict.fromkeys(properties) if self._signature else {}
         return copy.deepcopy(left_out | defaults | arguments)
 
-    def bind(self, arguments: dict[str, Any], context: Any) -> Callable[[], Any]:
+    def could_leak(self, arguments: dict[str, Any], conversation: Sequence[Message]) -> bool:
+        return bool(self.options.could_leak and self.options.could_leak(arguments, conversation))
+
+    def bind(self, arguments: dict[str, Any], context: Any, conversation: Sequence[Message]) -> Callable[[], Any]:
         """Validate the arguments, and return what to run. Raises `ToolError`."""
         from onhand.tools.validation import problems
 
         if wrong := problems(self.definition, arguments):
             raise ToolError(f"Invalid arguments. {wrong}")
         if self._signature:
-            return self._signature.bind(arguments, context)
+            return self._signature.bind(arguments, context, conversation)
         if self.function is None:
             raise ToolError(f"{self.name} was offered without an executor, so it cannot be run.")
         return functools.partial(self.function, self.with_defaults(arguments))
@@ -153,7 +175,7 @@ ToolLike = Callable[..., Any] | ToolDefinition | Mapping[str, Any] | Tool | str
 
 def toolbox(entries: Iterable[ToolLike], registered: Mapping[str, Tool]) -> dict[str, Tool]:
     """Tools by name. A name or a definition stands for the registered tool of that name."""
-    tools = {}
+    listed = []
     for entry in entries:
         if isinstance(entry, str):
             if entry not in registered:
@@ -167,5 +189,19 @@ def toolbox(entries: Iterable[ToolLike], registered: Mapping[str, Tool]) -> dict
             found = entry
         else:
             found = next((it for it in registered.values() if it.function == entry), None) or Tool.from_function(entry)
+        listed.append(found)
+    return _told_apart(listed)
+
+
+def _told_apart(listed: list[Tool]) -> dict[str, Tool]:
+    """Of two tools with one name the later wins, but an MCP server's tool is renamed after its server instead."""
+    counts = Counter(name for name, _ in {(it.name, it.origin) for it in listed})
+    tools: dict[str, Tool] = {}
+    for found in listed:
+        if found.origin and counts[found.name] > 1:
+            stem = re.sub(r"\W", "_", found.origin.server)[:24] + f"_{found.name}"
+            candidates = (f"{stem}_{number}" if number > 1 else stem for number in itertools.count(1))
+            name = next(it for it in candidates if it not in counts and it not in tools)
+            found = replace(found, _definition=replace(found.definition, name=name))
         tools[found.name] = found
     return tools

@@ -132,6 +132,7 @@ class _Body(_Part):
     max_completion_tokens: int | None = Field(None, ge=1)
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
     chat_template_kwargs: _TemplateOptions = _TemplateOptions()
+    shortlist: bool | None = None
     stream: bool = False
     stream_options: _StreamOptions = _StreamOptions()
 
@@ -146,7 +147,7 @@ class Asked:
     include_usage: bool
 
 
-def read_request(content: bytes) -> Asked:
+def read_request(content: bytes, shortlist: bool) -> Asked:
     body = _validated(content)
     tools = _tools(body)
     choice, allowed = _tool_choice(body.tool_choice, tools)
@@ -165,8 +166,9 @@ def read_request(content: bytes) -> Asked:
             choice,
             allowed,
             body.parallel_tool_calls,
-            _answer_schema(body.response_format),
-            stop,
+            shortlist=shortlist if body.shortlist is None else body.shortlist,
+            answer_schema=_answer_schema(body.response_format),
+            stop=stop,
             top_k=max(body.top_k, 0),
             logit_bias={int(token): bias for token, bias in body.logit_bias.items()},
             max_total_tokens=body.max_completion_tokens or body.max_tokens,

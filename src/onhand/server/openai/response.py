@@ -35,6 +35,10 @@ def _usage(usage: Usage) -> Json:
     }
 
 
+def _shortlist(end: ReplyEnd) -> Json:
+    return {} if end.shortlist is None else {"shortlist": end.shortlist}
+
+
 def _choice(end: ReplyEnd | None, called: bool = False, **content: Json) -> list[Json]:
     reason = end and ("length" if end.finish_reason == "length" else "tool_calls" if called else "stop")
     return [{"index": 0, **content, "logprobs": None, "finish_reason": reason}]
@@ -53,7 +57,7 @@ def completion(events: Iterable[ReplyEvent], model: str) -> Json:
     message: Json = {"role": "assistant", "content": None if calls and not text else text, "refusal": None}
     message |= {key: value for key, value in (("tool_calls", calls), ("reasoning_content", reasoning)) if value}
     choices = _choice(end, bool(calls), message=message)
-    return _envelope("chat.completion", model) | {"choices": choices, "usage": _usage(end.usage)}
+    return _envelope("chat.completion", model) | {"choices": choices, "usage": _usage(end.usage)} | _shortlist(end)
 
 
 def chunks(events: Iterable[ReplyEvent], model: str, include_usage: bool) -> Iterator[Json]:
@@ -77,7 +81,7 @@ def chunks(events: Iterable[ReplyEvent], model: str, include_usage: bool) -> Ite
             case Restart():
                 raise ModelError("The model behind this server took back text that was already sent. Try again.")
             case ReplyEnd():
-                yield envelope | {"choices": _choice(event, bool(indexes), delta={})}
+                yield envelope | {"choices": _choice(event, bool(indexes), delta={})} | _shortlist(event)
                 yield from [envelope | {"choices": [], "usage": _usage(event.usage)}] * include_usage
                 continue
             case _:

@@ -36,7 +36,7 @@ class _Completions:
                     await send_events(send, _with_errors(first, parts), last="[DONE]")
 
     def _answer(self, body: bytes, cancel: threading.Event) -> Generator[Json, None, None]:
-        asked = read_request(body)
+        asked = read_request(body, self._served.shortlist)
         model, name = self._served.named(asked.model), asked.model or self._served.name
         request = replace(asked.request, cancel=cancel)
         with closing(checked_reply(model, request, asked.strict_tools, asked.strict_answer)) as events:

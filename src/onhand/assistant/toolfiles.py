@@ -1,35 +1,19 @@
-"""The tools that a command can use: the built-in ones, and the functions in the user's files."""
+"""The functions in a user's tools file."""
 
 import importlib.util
 import inspect
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
-
-from onhand import builtins
 from onhand.errors import OnhandError
-from onhand.tools.tool import Tool, options_of, toolbox
-
-ToolFiles = Annotated[
-    list[Path] | None,
-    typer.Option("--tools", metavar="FILE.py", help="Also use the public functions of this file. May be repeated."),
-]
+from onhand.tools.tool import options_of
 
 
-def builtin_tools() -> dict[str, Tool]:
-    return toolbox((getattr(builtins, name) for name in builtins.__all__), {})
-
-
-def file_tools(paths: Sequence[Path] | None) -> dict[str, Tool]:
-    return toolbox((function for path in paths or () for function in _functions(path)), {})
-
-
-def _functions(path: Path) -> list[Callable[..., Any]]:
+def functions_in(path: Path) -> list[Callable[..., Any]]:
     if not path.is_file():
         raise OnhandError(f"There is no tools file at {path}.")
     loader = SourceFileLoader(f"onhand_tools_{len(sys.modules)}", str(path))

@@ -1,0 +1,129 @@
+"""Choose the few tools of a large catalog that a conversation is likely to need."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import snowballstemmer
+from numpy.typing import NDArray
+
+from onhand.messages import Message, ToolDefinition
+
+Scores = NDArray[np.floating[Any]]
+
+MOST_SHOWN = 24
+_MOST_FOR_A_MESSAGE = 16
+_MOST_FOR_A_FOLLOW_UP = 4
+_MESSAGES_CONSIDERED = 8
+_MOST_WORDS = 200
+# A tool is kept if it scores this share of the best, less the margin. A weak best therefore keeps many.
+_SHARE, _MARGIN = 0.5, 0.8
+_ANOTHER_NEED = 0.8
+_FILLER = re.compile(
+    "an?|the|of|for|to|in|on|and|or|is|are|be|by|with|from|that|this|its?|as|at|me|my|your?|what|how|can|please"
+    "|[cw]ould|do|does|will|want|need|like|[a-z]"
+)
+
+
+@lru_cache(1 << 15)
+def _stem(word: str) -> str:
+    return str(snowballstemmer.stemmer("english").stemWord(word))  # a stemmer cannot be shared by threads
+
+
+def _words(text: str) -> list[str]:
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", text).lower()
+    # Scripts without spaces are taken a character at a time.
+    found = re.findall(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]{1,30}", spaced)
+    return [word for word in found if not _FILLER.fullmatch(word)]
+
+
+def _prose_in(schema: Any) -> Iterator[str]:
+    if isinstance(schema, str):
+        yield schema
+    elif isinstance(schema, list):
+        yield from (text for item in schema for text in _prose_in(item))
+    elif isinstance(schema, dict):
+        properties = schema.get("properties", {})
+        yield from properties
+        yield from _prose_in(
+            [*properties.values(), *(schema.get(it) for it in ("description", "enum", "items", "anyOf"))]
+        )
+
+
+class Catalog:
+    """Ranks tools by the words that they share with a message (BM25), and by words of similar meaning."""
+
+    def __init__(self, tools: Sequence[ToolDefinition], vector: Callable[[str], Scores] | None) -> None:
+        self._names = [tool.name for tool in tools]
+        self._vector = vector
+        self._counts: dict[str, Counter[int]] = {}
+        salience: list[dict[str, float]] = []
+        lengths = np.ones(len(tools))
+        for index, tool in enumerate(tools):
+            salience.append({})
+            for text, weight in ((" ".join(_prose_in(tool.schema)), 1), (tool.description, 3), (tool.name, 4)):
+                for word in _words(text)[:_MOST_WORDS]:
+                    self._counts.setdefault(_stem(word), Counter())[index] += weight
+                    salience[index][word] = min(weight / 3, 1)
+                    lengths[index] += weight
+        self._saturation = 3 * (0.6 + 0.4 * lengths / lengths.mean())
+        # Each tool's words stand in one run, after a place that matches nothing so that no run is empty.
+        ids = {word: id for id, word in enumerate(dict.fromkeys(word for it in salience for word in it))}
+        self._word_ids = np.array([id for it in salience for id in (0, *map(ids.get, it))])
+        self._weights = np.array([weight for it in salience for weight in (0, *it.values())], np.float32)
+        self._starts = np.cumsum([0, *(len(it) + 1 for it in salience[:-1])])
+        self._vectors = np.array([vector(word) for word in ids]) if vector and ids else None
+        self._picks = lru_cache(256)(self._pick)
+
+    def shortlist(self, messages: Sequence[Message], named: Sequence[str] = ()) -> list[str]:
+        """In the order that the conversation came to need them, so that the cached prompt stays of use.
+
+        If the request has `named` the tools that may be called, nothing is guessed.
+        """
+        used = {call.name for message in messages for call in message.tool_calls}
+        asked = [index for index, message in enumerate(messages) if message.role == "user"][-_MESSAGES_CONSIDERED:]
+        order: list[str] = []
+        for index, message in enumerate(messages):
+            order += [call.name for call in message.tool_calls if call.name in self._names]
+            if index in asked and not named:
+                text = message.content
+                order += self._picks(text if len(text) < 4000 else f"{text[:2000]} {text[-2000:]}", bool(order))
+        newest = [name for name in dict.fromkeys(reversed(order)) if name not in used]
+        kept = {*used, *newest[: max(MOST_SHOWN - len(used), _MOST_FOR_A_MESSAGE)]}
+        return list(dict.fromkeys([*(name for name in order if name in kept), *named]))
+
+    def _pick(self, text: str, follows: bool) -> list[str]:
+        words = list({_stem(word): word for word in _words(text)}.values())[-_MOST_WORDS:]
+        evidence = self._evidence(words)
+        totals = evidence.sum(1)
+        ranked = np.argsort(-totals, kind="stable")[: _MOST_FOR_A_FOLLOW_UP if follows else _MOST_FOR_A_MESSAGE]
+        picks = [index for index in ranked if totals[index] >= _SHARE * totals[ranked[0]] - _MARGIN]
+        # A message may ask for several things, and the wordiest would crowd out the rest.
+        explained = evidence[ranked[0]]
+        for _ in range(3):
+            rest = np.maximum(evidence - explained, 0).sum(1)
+            if rest.max() < _ANOTHER_NEED:
+                break
+            picks.append(best := rest.argmax())
+            explained = np.maximum(explained, evidence[best])
+        return [self._names[index] for index in dict.fromkeys(picks)]
+
+    def _evidence(self, words: list[str]) -> Scores:
+        """For each tool and each word, how much the word speaks for the tool."""
+        counts = np.zeros((len(self._names), len(words)))
+        for column, word in enumerate(words):
+            found = self._counts.get(_stem(word), Counter())
+            counts[list(found), column] = list(found.values())
+        having = (counts > 0).sum(0)
+        rarity = np.log(1 + (len(self._names) - having + 0.5) / (having + 0.5))
+        evidence: Scores = 0.3 * rarity * counts / (counts + self._saturation[:, None])
+        if self._vector and self._vectors is not None and words:
+            # Not `@`, whose threads would go on spinning while the model starts to run.
+            likeness = np.einsum("td,wd->tw", self._vectors, np.array([self._vector(word) for word in words]))
+            nearest = np.maximum.reduceat(likeness[self._word_ids] * self._weights[:, None], self._starts)
+            unusual = np.maximum(nearest - nearest.mean(0), 0)
+            evidence = evidence + unusual / np.sqrt(unusual.sum(0) + 1)
+        return evidence
