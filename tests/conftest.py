@@ -13,13 +13,13 @@ from tests.support.tiny import write_gguf
 
 
 def pytest_addoption(parser):
-    parser.addoption("--large", action="store_true", help="also test SmolLM2-1.7B, a download of 3.4 GB")
+    parser.addoption("--everything", action="store_true", help="skip nothing: need Chromium, and download SmolLM2-1.7B")
 
 
 @pytest.fixture(scope="session")
 def prompted_model(request):
-    if not request.config.getoption("--large"):
-        pytest.skip("needs --large")
+    if not request.config.getoption("--everything"):
+        pytest.skip("needs --everything, which downloads 3.4 GB")
     return LocalModel("smollm2-1.7b")
 
 

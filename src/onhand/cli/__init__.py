@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from onhand.cli import ask, models, serve, settings, tools
+from onhand.cli import ask, chat, models, serve, settings, tools
 from onhand.cli.terminal import note
 from onhand.errors import OnhandError
 
@@ -21,6 +21,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(ask.ask)
+app.command()(chat.chat)
 app.command()(serve.serve)
 app.command()(settings.settings)
 app.add_typer(models.app, name="models")

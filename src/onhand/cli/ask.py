@@ -1,12 +1,8 @@
 """`onhand ask`: one answer."""
 
-import json
 import sys
-import textwrap
-from collections.abc import Iterable
-from contextlib import redirect_stdout
 from dataclasses import asdict
-from typing import Annotated, Any, TextIO
+from typing import Annotated, Any
 
 import typer
 
@@ -22,15 +18,14 @@ from onhand.cli.choosing import (
     chosen_model,
     chosen_tools,
 )
-from onhand.cli.terminal import note, say_json, write
+from onhand.cli.showing import described, show
+from onhand.cli.terminal import ask_user, note, say_json
 from onhand.errors import OnhandError
-from onhand.events import CallReady, Done, Event, Notice, Restart, ResultReady, TextDelta
 from onhand.messages import ToolCall, ToolCallingResult
 from onhand.store import settings
-from onhand.tools.results import as_text, jsonable
+from onhand.tools.results import jsonable
 
 _MOST_PIPED_BYTES = 4 << 20
-_SHOWN_OF_A_RESULT = 600
 
 
 def ask(
@@ -69,9 +64,7 @@ def ask(
         thinking=thinking,
         shortlist=shortlist,
     )
-    answers = None if as_json else sys.stdout
-    with redirect_stdout(sys.stderr):  # what a tool prints is no part of the answer
-        result = _show(events, answers)
+    result = show(events, quietly=as_json)
     if as_json:
         say_json(_as_data(result))
     elif result.finish_reason == "length" and not result.notices:
@@ -92,46 +85,8 @@ def _piped() -> str:
         raise OnhandError(f"The piped input is not UTF-8 text (at byte {error.start}). Convert it first.") from error
 
 
-def _described(call: ToolCall) -> str:
-    return f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)})"
-
-
 def _approve(call: ToolCall) -> bool:
-    write(f"Run {_described(call)}? [y/N] ", sys.stderr)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
-
-
-def _show(events: Iterable[Event], answers: TextIO | None) -> ToolCallingResult:
-    in_line = False
-    try:
-        for event in events:
-            if answers and isinstance(event, TextDelta):
-                write(event.text, answers)
-                in_line = True
-            elif isinstance(event, Done):
-                result = event.result
-            elif answers and (line := _progress(event)):
-                write("\n" * in_line, answers)
-                in_line = False
-                note(line)
-    finally:
-        write("\n" * in_line, answers)
-    return result
-
-
-def _progress(event: Event) -> str:
-    match event:
-        case CallReady(call):
-            return f"→ {_described(call)}"
-        case ResultReady(result):
-            text = as_text(result.result) if result.success else str(result.error)
-            brief = text[:_SHOWN_OF_A_RESULT] + "…" * (len(text) > _SHOWN_OF_A_RESULT)
-            return f"{'←' if result.success else '✗'} {textwrap.indent(brief, '  ')[2:]}"
-        case Restart():
-            return "[Disregard the text above: the reply starts again.]"
-        case Notice(text):
-            return f"[{text}]"
-    return ""
+    return ask_user(f"Run {described(call)}? [y/N] ") in ("y", "yes")
 
 
 def _as_data(result: ToolCallingResult) -> dict[str, Any]:

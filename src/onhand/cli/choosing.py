@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from onhand.assistant import picking
 from onhand.assistant.workbench import Workbench
 from onhand.cli.terminal import note
 from onhand.errors import OnhandError
@@ -30,15 +31,21 @@ ContextSize = Annotated[int | None, typer.Option(help="In tokens.  [default: up 
 
 
 def chosen_model(name: str | None, base_url: str | None, api_key_env: str | None, context_size: int | None) -> Model:
-    if base_url is None:
-        from onhand.models.local import shared_model
-
-        return shared_model(name, context_size)
-    from onhand.models.remote import RemoteModel
-
-    if not name:
+    if base_url and not name:
         raise OnhandError("With --base-url, also give --model: the model's name at that endpoint.")
-    return RemoteModel(base_url, name, api_key_env=api_key_env)
+    return picking.open_model(name, base_url or "", api_key_env or "", context_size)
+
+
+def chosen_chat_model(
+    name: str | None, base_url: str | None, api_key_env: str | None, context_size: int | None
+) -> Model:
+    """The same, but with no option given it may be the remote model that was picked in the app."""
+    try:
+        saved = None if name or base_url else picking.saved_remote()
+    except OnhandError as error:
+        note(f"[The remote model in the settings is not used. {error}]")
+        saved = None
+    return saved or chosen_model(name, base_url, api_key_env, context_size)
 
 
 def chosen_tools(files: list[Path] | None, mcp: list[Path] | None, trust: list[str] | None = None) -> Workbench:

@@ -1,13 +1,11 @@
 """`onhand models`: what is installed, and fetching more."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from onhand import weights
 from onhand.cli.terminal import say, say_table
-from onhand.errors import ModelError
 
 app = typer.Typer(help="List, fetch and remove models.", rich_markup_mode=None, invoke_without_command=True)
 
@@ -25,7 +23,9 @@ def _list_by_default(context: typer.Context) -> None:
 @app.command("list")
 def list_models() -> None:
     """Show the installed models, and how each supports tools."""
-    rows = [(model.name, f"{model.size / 1e6:,.0f} MB", _support(model.path)) for model in weights.installed()]
+    from onhand.models.local import tool_support_or_unreadable as support
+
+    rows = [(model.name, f"{model.size / 1e6:,.0f} MB", support(model.path)) for model in weights.installed()]
     if rows:
         say_table([("MODEL", "SIZE", "TOOLS"), *rows])
     else:
@@ -52,12 +52,3 @@ def rm(model: Annotated[str, typer.Argument(help="A name from `onhand models lis
     """Delete an installed model. Your own files and folders are never touched."""
     for removed in weights.remove(model):
         say(f"Removed {removed.name}.")
-
-
-def _support(file: Path) -> str:
-    from onhand.models.local import tool_support
-
-    try:
-        return tool_support(file)
-    except ModelError:
-        return "unreadable"

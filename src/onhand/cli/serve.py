@@ -1,15 +1,28 @@
-"""`onhand serve`: the API at /v1."""
+"""`onhand serve`: the chat app at /, and the API at /v1."""
 
 from typing import Annotated
 
 import typer
 
-from onhand.cli.choosing import BaseUrl, ContextSize, KeyVariable, ModelName, Shortlist, chosen_model
+from onhand.cli.choosing import (
+    BaseUrl,
+    ContextSize,
+    KeyVariable,
+    McpFiles,
+    ModelName,
+    Shortlist,
+    ToolFiles,
+    chosen_chat_model,
+    chosen_model,
+    chosen_tools,
+)
 from onhand.cli.terminal import say
 
 
 def serve(
     model: ModelName = None,
+    tools: ToolFiles = None,
+    mcp: McpFiles = None,
     host: Annotated[str, typer.Option(help="Anything but loopback needs an API key.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8642,
     api_key: Annotated[str | None, typer.Option(envvar="ONHAND_API_KEY", help="What clients must send.")] = None,
@@ -20,13 +33,17 @@ def serve(
     base_url: BaseUrl = None,
     api_key_env: KeyVariable = None,
 ) -> None:
-    """Serve an OpenAI-compatible API."""
+    """Serve the chat app and an OpenAI-compatible API."""
     from onhand.server.app import create_app, listen, server_for
+    from onhand.server.chat import ChatApp, user_token
     from onhand.server.guard import is_loopback
     from onhand.server.served import Served
 
     with listen(host, port, api_key) as listener:
+        token, workbench = user_token(), chosen_tools(tools, mcp)
         served = Served(chosen_model(model, base_url, api_key_env, context_size), alias or (), queue, shortlist)
+        chat = ChatApp(chosen_chat_model(model, base_url, api_key_env, context_size), workbench, token)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         say(f"Serving {served.name} at {address}/v1")
-        server_for(create_app(served, api_key, public=not is_loopback(host))).run([listener])
+        say(f"Chat, with a link that is yours alone: {address}/#token={token}")
+        server_for(create_app(served, api_key, public=not is_loopback(host), chat=chat)).run([listener])

@@ -25,6 +25,11 @@ def note(line: str) -> None:
     write(line + "\n", sys.stderr)
 
 
+def ask_user(question: str) -> str:
+    write(question, sys.stderr)
+    return sys.stdin.readline().strip().lower()
+
+
 def say_json(value: Any) -> None:
     say(json.dumps(value, indent=2, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf")))
 

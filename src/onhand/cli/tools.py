@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from onhand.assistant.workbench import Workbench
 from onhand.cli.choosing import McpFiles, ToolFiles, chosen_tools
 from onhand.cli.terminal import say, say_table
 from onhand.errors import OnhandError
@@ -28,6 +29,10 @@ def _list_by_default(context: typer.Context) -> None:
 @app.command("list")
 def list_tools(tools: ToolFiles = None, mcp: McpFiles = None) -> None:
     """Show the tools, and which are on."""
+    show_tools(chosen_tools(tools, mcp))
+
+
+def show_tools(workbench: Workbench) -> None:
     rows = [
         (
             name,
@@ -35,7 +40,7 @@ def list_tools(tools: ToolFiles = None, mcp: McpFiles = None) -> None:
             it.source,
             f"{it.tool.definition.description.partition(chr(10))[0][:80]} {it.sends}",
         )
-        for name, it in chosen_tools(tools, mcp).entries().items()
+        for name, it in workbench.entries().items()
     ]
     say_table([("TOOL", "STATE", "FROM", "DESCRIPTION"), *rows])
 

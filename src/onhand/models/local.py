@@ -53,6 +53,13 @@ def tool_support(path: Path) -> Support:
     return support_of(prompt_formats(Weights(path, vocabulary_only=True)))
 
 
+def tool_support_or_unreadable(path: Path) -> str:
+    try:
+        return tool_support(path)
+    except ModelError:
+        return "unreadable"
+
+
 class LocalModel:
     """Replies are written one at a time, in the order they were asked for, on the model's own thread.
 

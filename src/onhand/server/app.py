@@ -13,12 +13,15 @@ from starlette.types import ASGIApp
 
 from onhand.errors import OnhandError
 from onhand.server import openai
+from onhand.server.chat import ChatApp
 from onhand.server.errors import ApiError, json_response
 from onhand.server.guard import Guard, is_loopback
 from onhand.server.served import Served
 
 
-def create_app(served: Served, api_key: str | None = None, public: bool = False) -> ASGIApp:
+def create_app(
+    served: Served, api_key: str | None = None, public: bool = False, chat: ChatApp | None = None
+) -> ASGIApp:
     async def health(_: Request) -> Response:
         return json_response({"status": "ok"})
 
@@ -27,7 +30,7 @@ def create_app(served: Served, api_key: str | None = None, public: bool = False)
             error = ApiError(error.status_code, f"{error.detail}: {request.method} {request.url.path[:200]}")
         return ApiError.of(error).response()
 
-    routes = [Route("/health", health), *openai.routes(served)]
+    routes = [Route("/health", health), *openai.routes(served), *(chat.routes() if chat else ())]
     return Guard(
         Starlette(routes=routes, exception_handlers={OnhandError: refuse, HTTPException: refuse}), api_key, public
     )

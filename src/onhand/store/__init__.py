@@ -1,1 +1,1 @@
-"""What the user has chosen, kept in SQLite."""
+"""Conversations and settings, kept in SQLite."""

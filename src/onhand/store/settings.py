@@ -17,6 +17,10 @@ _RANGES = {"temperature": (0, 2), "max_rounds": (1, 50), "max_tool_calls": (1, 1
 class Preferences:
     """Never a key: only the name of the environment variable that holds one."""
 
+    model: str = ""
+    remote_url: str = ""
+    remote_model: str = ""
+    remote_key_env: str = ""
     system: str = ""
     temperature: float = 0.7
     max_rounds: int = 3

@@ -153,7 +153,8 @@ class Runner:
         if overdue or isinstance(error, ToolTimeoutError):
             future.cancel()
             self.timed_out.append(call)
-            message = f"Timed out after {running.timeout if overdue else round(seconds):g} s. It may or may not have taken effect."
+            waited = running.timeout if overdue else round(seconds)
+            message = f"Timed out after {waited:g} s. It may or may not have taken effect."
             return failed(call, message, timed_out=True, **duration)
         if not done:
             future.cancel()

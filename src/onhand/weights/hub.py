@@ -11,7 +11,7 @@ from onhand.errors import ModelError
 from onhand.weights import quants
 from onhand.weights.architecture import read_config
 from onhand.weights.importer import import_model, weight_files
-from onhand.weights.progress import announce
+from onhand.weights.progress import announce, bar_class
 
 _SETTINGS = (
     "config.json",
@@ -31,7 +31,10 @@ def fetch(repo: str, quant: str | None, staging: Path) -> tuple[str, list[Path]]
 
     def download(names: list[str]) -> list[Path]:
         with _explained(repo):
-            return [Path(hf_hub_download(repo, name, revision=info.sha, local_dir=staging)) for name in names]
+            return [
+                Path(hf_hub_download(repo, name, revision=info.sha, local_dir=staging, tqdm_class=bar_class()))
+                for name in names
+            ]
 
     offered = {quants.quant_of(name): name for name in sorted(files)[::-1] if quants.is_entry_point(name)}
     if offered and (quant is None or quant in offered):

@@ -8,12 +8,11 @@ import gguf
 import numpy as np
 from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from onhand.errors import ModelError
 from onhand.weights import architecture
 from onhand.weights.architecture import Config, cannot_import, read_config, read_json
-from onhand.weights.progress import announce
+from onhand.weights.progress import announce, bar_class
 from onhand.weights.tokenizer import write_tokenizer
 
 _Type = gguf.GGMLQuantizationType
@@ -79,9 +78,11 @@ def _write_tensors(writer: gguf.GGUFWriter, sources: dict[str, LocalTensor], con
     writer.write_ti_data_to_file()
     if divisors is not None:
         writer.write_tensor_data(divisors)
-    for source, rows, kind in tqdm(plan, unit="tensor", leave=False, disable=None):
-        chunks = np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
-        writer.write_tensor_data(np.concatenate([_converted(source, chunk, kind) for chunk in chunks]))
+    with bar_class()(total=len(plan), unit="tensor") as bar:
+        for source, rows, kind in plan:
+            chunks = np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
+            writer.write_tensor_data(np.concatenate([_converted(source, chunk, kind) for chunk in chunks]))
+            bar.update()
 
 
 def _converted(source: LocalTensor, rows: NDArray[np.intp], kind: gguf.GGMLQuantizationType) -> NDArray[Any]:

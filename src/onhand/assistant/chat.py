@@ -1,0 +1,117 @@
+"""A stored conversation with the assistant, for the browser and the terminal alike."""
+
+import threading
+from collections.abc import Callable, Generator
+from contextlib import closing, suppress
+from dataclasses import replace
+from typing import Literal
+
+from onhand.agent import Agent
+from onhand.agent.options import Policy
+from onhand.assistant.recording import Recorder
+from onhand.assistant.workbench import Workbench
+from onhand.errors import OnhandError, RequestError
+from onhand.events import Event
+from onhand.messages import Message, ToolCall
+from onhand.models.base import Model
+from onhand.store import conversations, settings
+from onhand.tools.results import for_model
+from onhand.tools.runner import Verdict
+
+Decision = Literal["once", "always", "deny"]
+Ask = Callable[[ToolCall, bool], Decision]
+"""Puts a call to the user, saying whether "always" may be offered."""
+
+LONGEST_MESSAGE = 500_000
+_LONGEST_REPLY = 8192
+_TOOL_SECONDS = 30
+ENDINGS = {
+    "tool_limit": "The limit on tool calls was reached, so the model answered with what it had.",
+    "length": "The answer was cut off at its length limit.",
+    "cancelled": "Stopped.",
+}
+
+
+class ConsentNeededError(RequestError):
+    pass
+
+
+def endpoint_of(model: Model) -> str:
+    return str(getattr(model, "base_url", ""))
+
+
+def why_no_tools(model: Model) -> str:
+    is_base = getattr(model, "tool_support", "") == "none"
+    return "This is a base model with no chat template, so it cannot call tools." if is_base else ""
+
+
+class Answer:
+    """Stores a question when it is made. `events` then answers it."""
+
+    def __init__(
+        self,
+        model: Model,
+        workbench: Workbench,
+        conversation: int | None,
+        text: str,
+        *,
+        tools: bool = True,
+        replacing: int | None = None,
+        consent: str = "",
+    ) -> None:
+        """`consent` is the remote endpoint, if any, to which the user has agreed to send the earlier messages."""
+        if not text.strip() or len(text) > LONGEST_MESSAGE:
+            raise RequestError(f"A message must have from 1 to {LONGEST_MESSAGE:,} characters.")
+        endpoint = endpoint_of(model)
+        if conversation is not None and endpoint not in ("", conversations.get(conversation).sent_to, consent):
+            raise ConsentNeededError(f"Everything in this conversation so far would be sent to {endpoint}.")
+        self._model, self._workbench, self._tools = model, workbench, tools and not why_no_tools(model)
+        self.conversation, self.question = conversations.add_question(conversation, text, tools, endpoint, replacing)
+        self.cancel = threading.Event()
+        self.recorder = Recorder(
+            self.conversation, lambda result: for_model(result, lambda text: model.clip(text, Policy.max_result_tokens))
+        )
+
+    def events(self, ask: Ask) -> Generator[Event, None, None]:
+        try:
+            with closing(self._stream(ask)) as events:
+                for event in events:
+                    self.recorder.add(event)
+                    yield event
+        except BaseException as error:
+            failed = isinstance(error, Exception)
+            with suppress(OnhandError):  # storing may be the very thing that failed
+                self.recorder.end("error" if failed else "cancelled", str(error) if failed else "")
+            raise
+
+    def _stream(self, ask: Ask) -> Generator[Event, None, None]:
+        chosen = settings.preferences()
+        # Nobody is at hand to interrupt a tool that hangs, so each has a limit.
+        tools = [
+            replace(it, options=replace(it.options, timeout=it.options.timeout or _TOOL_SECONDS))
+            for it in (self._workbench.enabled() if self._tools else ())
+        ]
+        return Agent(self._model, tools, chosen.system, lambda call: self._approve(call, ask)).stream(
+            self.question.message.content,
+            history=history_of(self.conversation, self.question.id),
+            temperature=chosen.temperature,
+            max_rounds=chosen.max_rounds,
+            max_tool_calls=chosen.max_tool_calls,
+            max_tokens=_LONGEST_REPLY,
+            cancel=self.cancel,
+        )
+
+    def _approve(self, call: ToolCall, ask: Ask) -> Verdict:
+        entry = self._workbench.entries()[call.name]
+        risky = entry.tool.could_leak(call.arguments, history_of(self.conversation))
+        if entry.trusted and not risky:  # since this turn began
+            return True
+        decision = ask(call, not risky)
+        if decision == "always" and not risky:
+            self._workbench.set_trusted(call.name, True)
+        return decision != "deny"
+
+
+def history_of(conversation: int, before: int | None = None) -> list[Message]:
+    messages = (record.message for record in conversations.records(conversation, before=before))
+    return [it for it in messages if it.role != "assistant" or it.content or it.tool_calls]

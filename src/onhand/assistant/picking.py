@@ -1,0 +1,50 @@
+"""The model that the user has picked, and others that they could."""
+
+from dataclasses import dataclass
+
+from onhand.models.base import Model
+from onhand.store import settings
+from onhand.weights import DEFAULT_MODEL
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    name: str
+    gigabytes: float
+    note: str
+
+
+_RECOMMENDED = (
+    Recommendation(DEFAULT_MODEL, 0.4, "The fastest. Good for simple calls."),
+    Recommendation("ibm-granite/granite-4.0-1b", 1.7, "Slower, with better judgement."),
+    Recommendation("Qwen/Qwen3-4B-GGUF:Q4_K_M", 2.5, "Reasons before it answers. Not yet tried with onhand."),
+    Recommendation("Qwen/Qwen3-8B-GGUF:Q4_K_M", 5.0, "Best with a GPU. Not yet tried with onhand."),
+)
+
+
+def recommended() -> list[Recommendation]:
+    from onhand.engine.machine import free_memory
+
+    return [it for it in _RECOMMENDED if it is _RECOMMENDED[0] or it.gigabytes * 2e9 < free_memory()]
+
+
+def open_model(name: str | None, base_url: str = "", api_key_env: str = "", context_size: int | None = None) -> Model:
+    """Without a name, the local model in the settings."""
+    if base_url:
+        from onhand.models.remote import RemoteModel
+
+        return RemoteModel(base_url, name or "", api_key_env=api_key_env or None)
+    from onhand.models.local import shared_model
+
+    return shared_model(name or settings.preferences().model or None, context_size)
+
+
+def saved_remote() -> Model | None:
+    """Only for the chat, which asks before it sends a conversation anywhere."""
+    chosen = settings.preferences()
+    return open_model(chosen.remote_model, chosen.remote_url, chosen.remote_key_env) if chosen.remote_url else None
+
+
+def remember(name: str, base_url: str = "", api_key_env: str = "") -> None:
+    remote = {"remote_url": base_url, "remote_model": name if base_url else "", "remote_key_env": api_key_env}
+    settings.update_preferences(remote if base_url else remote | {"model": name})

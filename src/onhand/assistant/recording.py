@@ -1,0 +1,64 @@
+"""Store an answer as its events arrive, so that whatever has been done is on record if the process dies."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from onhand.events import CallReady, CallStarted, Done, Event, Notice, ReasoningDelta, Restart, ResultReady, TextDelta
+from onhand.messages import Message, ToolResult
+from onhand.store import conversations
+from onhand.store.conversations import Record
+
+_SAVE_SECONDS = 2
+
+
+class Recorder:
+    def __init__(self, conversation: int, result_text: Callable[[ToolResult], str]) -> None:
+        self._conversation, self._result_text = conversation, result_text
+        self.records: list[Record] = []
+        self.calling = ""
+        """The tool whose call is being written."""
+        self._saved_at = 0.0
+
+    def add(self, event: Event) -> None:
+        if isinstance(event, ResultReady):
+            result = event.result
+            details = {"success": result.success, "denied": result.denied, "duration_ms": round(result.duration_ms, 1)}
+            self.records.append(
+                Record(Message("tool", self._result_text(result), tool_call_id=result.call_id), details)
+            )
+            return self._save()
+        reply = self._reply()
+        message = reply.message
+        match event:
+            case TextDelta(text):
+                reply.message = replace(message, content=message.content + text)
+            case ReasoningDelta(text):
+                reply.message = replace(message, reasoning=message.reasoning + text)
+            case Restart():
+                reply.message = Message("assistant")
+            case CallStarted(_, name):
+                self.calling = name
+            case CallReady(call):
+                reply.message, self.calling = replace(message, tool_calls=(*message.tool_calls, call)), ""
+            case Notice(text):
+                reply.details = reply.details | {"notices": [*reply.details.get("notices", ()), text]}
+            case Done():
+                return self.end(event.result.finish_reason)
+        if isinstance(event, CallReady) or not reply.id or time.monotonic() - self._saved_at > _SAVE_SECONDS:
+            self._save()
+        return None
+
+    def end(self, ending: str, error: str = "") -> None:
+        reply, self.calling = self._reply(), ""
+        reply.details = reply.details | {"ending": ending} | ({"error": error} if error else {})
+        self._save()
+
+    def _reply(self) -> Record:
+        if not self.records or self.records[-1].message.role != "assistant":
+            self.records.append(Record(Message("assistant")))
+        return self.records[-1]
+
+    def _save(self) -> None:
+        conversations.save(self._conversation, self.records[-1])
+        self._saved_at = time.monotonic()

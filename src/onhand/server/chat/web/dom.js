@@ -1,0 +1,68 @@
+// Small helpers for building the page. Strings always go in as text.
+
+export const $ = (selector, within = document) => within.querySelector(selector);
+
+export function make(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children.flat().filter(Boolean));
+  return element;
+}
+
+const ICONS = {
+  plus: "M12 5v14M5 12h14",
+  menu: "M4 7h16M4 12h16M4 17h16",
+  more: "M5 11.5v1M12 11.5v1M19 11.5v1M4.5 12h1M11.5 12h1M18.5 12h1",
+  close: "M6 6l12 12M18 6L6 18",
+  up: "M12 19V5M6 11l6-6 6 6",
+  stop: "M8 8h8v8H8z",
+  next: "M9 5l7 7-7 7",
+  sliders: "M4 8h9M17 8h3M4 16h3M11 16h9M13 5.5h4v5h-4zM7 13.5h4v5H7z",
+  tool: "M15 3a6 6 0 0 0-5.5 8.4L3 18l3 3 6.6-6.5A6 6 0 0 0 21 9l-4 2-3.5-3.5z",
+  edit: "M4 20h4L19 9l-4-4L4 16zM13 7l4 4",
+  copy: "M9 9h11v11H9zM5 15H4V4h11v1",
+  again: "M20 12a8 8 0 1 1-2.5-5.8L20 9M20 4v5h-5",
+};
+
+export function icon(name) {
+  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.ariaHidden = "true";
+  path.setAttribute("d", ICONS[name]);
+  svg.append(path);
+  return svg;
+}
+
+export function iconButton(name, label, onclick, className = "") {
+  return make("button", { className: `icon ${className}`, ariaLabel: label, title: label, onclick }, icon(name));
+}
+
+export function tag(text, className = "") {
+  return make("span", { className: `tag ${className}` }, text);
+}
+
+/** Wraps a handler so that a failure is shown in the open dialog, or else above the composer. */
+export function attempt(work) {
+  return async (event) => {
+    if (event?.type === "submit") event.preventDefault();
+    const place = () => $("dialog[open] .error") ?? $("#problem");
+    place().textContent = "";
+    try {
+      await work(event);
+    } catch (error) {
+      place().textContent = error.message;
+    }
+  };
+}
+
+export function confirmed(title, text, action) {
+  const dialog = $("#question");
+  $("h2", dialog).textContent = title;
+  $("p", dialog).textContent = text;
+  $(".primary", dialog).textContent = action;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+}
+
+for (const button of document.querySelectorAll("[data-icon]")) button.prepend(icon(button.dataset.icon));
+for (const button of document.querySelectorAll("[data-close]")) button.onclick = () => button.closest("dialog").close();

@@ -1,0 +1,50 @@
+// The model picker. It announces the model in use with a "model" event.
+
+import { api } from "./api.js";
+import { $, attempt, make, tag } from "./dom.js";
+
+const SUPPORT = { native: "Native tools", prompted: "Prompted tools", none: "No tools", unreadable: "Cannot be read" };
+const size = (bytes) => (bytes < 1e9 ? `${Math.ceil(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`);
+
+function item(name, about, action) {
+  const button = make("button", { className: "outlined", ariaLabel: `${action} ${name}`, onclick: attempt(() => pick({ name })) }, action);
+  const text = make("div", { className: "grow" }, make("strong", {}, name), make("div", { className: "muted" }, about));
+  return make("li", {}, text, action ? button : tag("In use"));
+}
+
+async function listModels() {
+  const { installed, recommended } = await api("GET", "models");
+  const fill = (list, items, none) => $(list).replaceChildren(...(items.length ? items : [make("li", { className: "muted" }, none)]));
+  fill("#installed", installed.map((it) => item(it.name, `${size(it.bytes)} · ${SUPPORT[it.tools]}`, it.current ? "" : "Use")), "None yet.");
+  fill("#recommended", recommended.map((it) => item(it.name, `${size(it.gigabytes * 1e9)} · ${it.note}`, "Download")), "You have them all.");
+}
+
+/** Shows the model in use, and waits for a switch if one is under way. */
+export async function watchModel() {
+  while (true) {
+    const model = await api("GET", "model");
+    dispatchEvent(new CustomEvent("model", { detail: model }));
+    $("#loading").hidden = !model.progress;
+    if (!model.progress) return model;
+    $("#loading span").textContent = `${model.progress.step}…`;
+    if (model.progress.done) $("#loading progress").value = model.progress.done;
+    else $("#loading progress").removeAttribute("value");
+    await new Promise((resolve) => setTimeout(resolve, 300));
+  }
+}
+
+async function pick(choice) {
+  $("#models").scrollTop = 0;
+  await api("PUT", "model", choice);
+  const { error } = await watchModel();
+  if (error) throw new Error(error);
+  $("#models").close();
+}
+
+for (const form of $("#models").querySelectorAll("form")) form.onsubmit = attempt(() => pick(Object.fromEntries(new FormData(form))));
+
+$("#open-models").onclick = attempt(() => {
+  $("#models").showModal();
+  $("#models .error").textContent = "";
+  return listModels();
+});

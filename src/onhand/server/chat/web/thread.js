@@ -1,0 +1,152 @@
+// Draws the messages of one conversation.
+
+import { $, attempt, icon, iconButton, make } from "./dom.js";
+
+export class Thread {
+  #records = new Map();
+  #drawn = new Map(); // by record id: its element, and what it was drawn from
+  #folds = new Map(); // what the user has opened or closed
+  #asking = null;
+
+  /** `actions` has `resend(record, text)` and `decide(callId, decision)`. */
+  constructor(actions) {
+    this.actions = actions;
+    $("#thread").replaceChildren();
+  }
+
+  get firstId() {
+    return Math.min(...this.#records.keys());
+  }
+
+  dropFrom(id) {
+    for (const key of this.#records.keys()) {
+      if (key < id) continue;
+      this.#records.delete(key);
+      this.#drawn.get(key)?.element.remove();
+    }
+  }
+
+  update(records, running, asking = null) {
+    this.#asking = asking;
+    for (const record of records) this.#records.set(record.id, record);
+    const ordered = [...this.#records.values()].sort((a, b) => a.id - b.id);
+    const results = new Map(ordered.filter((it) => it.role === "tool").map((it) => [it.call_id, it]));
+    const lastQuestion = ordered.findLast((it) => it.role === "user");
+    $("#thread").ariaBusy = running;
+    let previous = null;
+    for (const record of ordered.filter((it) => it.role !== "tool")) {
+      const live = running && record.id > (lastQuestion?.id ?? 0);
+      const unfinished = !running && record === ordered.findLast((it) => it.role !== "tool") && !record.ending;
+      const outcomes = record.calls.map((call) => results.get(call.id));
+      const asked = record.calls.some((call) => call.id === asking?.call_id) && asking.call_id;
+      const sources = [record, live, unfinished, asked, ...outcomes];
+      const old = this.#drawn.get(record.id);
+      let element = old?.element;
+      if (!old || sources.some((source, index) => source !== old.sources[index])) {
+        element = record.role === "user" ? this.#question(record) : this.#reply(record, outcomes, live);
+        if (unfinished) element.append(this.#interrupted());
+        if (old) old.element.replaceWith(element);
+        else if (previous) previous.after(element);
+        else $("#thread").prepend(element);
+        this.#drawn.set(record.id, { element, sources });
+      }
+      previous = element;
+    }
+  }
+
+  #regenerate = attempt(() => {
+    const question = [...this.#records.values()].filter((it) => it.role === "user").sort((a, b) => a.id - b.id).pop();
+    if (!question) throw new Error("Show earlier messages first, to reach the question.");
+    return this.actions.resend(question, question.text);
+  });
+
+  #interrupted() {
+    const retry = make("button", { className: "outlined", onclick: this.#regenerate }, "Try again");
+    return make("div", { className: "row interrupted" }, make("span", { className: "notice" }, "The answer was interrupted."), retry);
+  }
+
+  #question(record) {
+    const article = make("article", { className: "user" });
+    const show = () => article.replaceChildren(edit, make("div", { className: "bubble", dir: "auto" }, record.text));
+    const edit = iconButton("edit", "Edit and resend", () => {
+      const text = make("textarea", { value: record.text, rows: 3, ariaLabel: "Edited message" });
+      const cancel = make("button", { type: "button", className: "outlined", onclick: () => (show(), edit.focus()) }, "Cancel");
+      text.onkeydown = (event) => event.key === "Escape" && cancel.click();
+      const warning = make("span", { className: "muted grow" }, "What follows this message will be replaced.");
+      const buttons = make("div", { className: "row" }, warning, cancel, make("button", { className: "primary" }, "Resend"));
+      article.replaceChildren(make("form", { onsubmit: attempt(() => this.actions.resend(record, text.value)) }, text, buttons));
+      text.focus();
+    });
+    show();
+    return article;
+  }
+
+  #reply(record, outcomes, live) {
+    const copy = iconButton("copy", "Copy", attempt(() => navigator.clipboard.writeText(record.text)));
+    const again = iconButton("again", "Regenerate", this.#regenerate, "again");
+    return make(
+      "article",
+      { className: "assistant" },
+      record.reasoning &&
+        this.#fold(`reasoning ${record.id}`, "reasoning", false, ["Reasoning"], make("div", { className: "plain" }, record.reasoning)),
+      record.text && content(record, "div"),
+      record.calls.map((call, index) => this.#call(call, outcomes[index], live)),
+      record.notices.map((notice) => make("p", { className: "notice" }, notice)),
+      record.error && make("p", { className: "error" }, record.error),
+      record.ending && make("div", { className: "actions" }, record.text && copy, again),
+    );
+  }
+
+  #call(call, outcome, live) {
+    const asking = this.#asking?.call_id === call.id;
+    const failed = outcome && !outcome.success;
+    const time = outcome && (outcome.duration_ms < 1000 ? `${Math.ceil(outcome.duration_ms)} ms` : `${(outcome.duration_ms / 1000).toFixed(1)} s`);
+    const pending = asking ? "Needs approval" : live ? "Running…" : "No result";
+    const status = !outcome ? pending : outcome.denied ? "Denied" : failed ? `Failed · ${time}` : time;
+    const brief = Object.values(call.arguments).map((it) => (typeof it === "string" ? it : JSON.stringify(it))).join(", ");
+    const summary = [
+      icon("tool"),
+      make("strong", {}, call.name),
+      make("span", { className: "muted grow" }, brief.slice(0, 200)),
+      make("span", { className: "status" }, status),
+    ];
+    const body = make(
+      "div",
+      {},
+      make("h4", {}, "Arguments"),
+      make("pre", {}, call.shown),
+      outcome && [make("h4", {}, failed ? "Error" : "Result"), content(outcome, "pre")],
+      asking && this.#approval(call),
+    );
+    if (asking) this.#folds.delete(call.id);
+    return this.#fold(call.id, `call ${asking ? "asking" : failed ? "failed" : ""}`, asking || Boolean(outcome?.html), summary, body);
+  }
+
+  #approval(call) {
+    const choice = (label, decision, className) =>
+      make("button", { className, onclick: attempt(() => this.actions.decide(call.id, decision)) }, label);
+    const always = this.#asking.may_always;
+    return [
+      !always && make("p", { className: "notice" }, "This address did not come from you or a search result. Opening it could send your data there."),
+      make(
+        "div",
+        { className: "row spaced" },
+        choice("Allow once", "once", "primary"),
+        always && choice("Always allow", "always", "outlined"),
+        choice("Deny", "deny", "outlined"),
+      ),
+    ];
+  }
+
+  #fold(key, className, open, summary, body) {
+    const details = make("details", { className, open: this.#folds.get(key) ?? open });
+    details.append(make("summary", { onclick: () => void this.#folds.set(key, !details.open) }, summary, icon("next")), body);
+    return details;
+  }
+}
+
+/** `html` is the server's rendering of Markdown, which admits no raw HTML, image or script link. */
+function content(record, plainTag) {
+  if (record.html) return make("div", { className: "prose", dir: "auto", innerHTML: record.html });
+  return make(plainTag, { className: "plain" }, record.text);
+}

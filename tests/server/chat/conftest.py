@@ -1,0 +1,71 @@
+import shutil
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from onhand.assistant.workbench import Workbench
+from onhand.server.app import create_app
+from onhand.server.chat import ChatApp
+from onhand.server.served import Served
+from tests.support.serving import serving
+
+TOOLS = '''
+from onhand import tool
+
+@tool(confirm=True)
+def unlock_door(door: str) -> str:
+    """Unlock a door."""
+    return "unlocked"
+
+def echo(text: str) -> str:
+    """Repeat a text."""
+    return text
+'''
+
+
+@pytest.fixture(scope="package")
+def browser(request):
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if path is None:
+        (pytest.fail if request.config.getoption("--everything") else pytest.skip)("Chromium is not on the PATH")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--disable-background-networking", "--disable-gpu"]
+        )
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts the app on a model, and gives a client that has the token."""
+
+    def start(model, own_tools=True):
+        (tmp_path / "mine.py").write_text(TOOLS)
+        chat = ChatApp(model, Workbench([tmp_path / "mine.py"] * own_tools), "sesame")
+        client = stack.enter_context(serving(create_app(Served(model), chat=chat)))
+        client.headers["Authorization"] = "Bearer sesame"
+        return client
+
+    with ExitStack() as stack:
+        yield start
+
+
+@pytest.fixture
+def visit(browser, start):
+    """Opens the app. No test may leave a script error, or a request to another host."""
+    context, faults = browser.new_context(), []
+
+    def visit(model, **options):
+        address, page = str(start(model, **options).base_url).rstrip("/"), context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.route(
+            lambda url: not url.startswith(address), lambda route: (faults.append(route.request.url), route.abort())
+        )
+        page.goto(f"{address}/#token=sesame")
+        expect(page.locator("#open-models")).not_to_be_empty()
+        return page
+
+    yield visit
+    context.close()
+    assert faults == []

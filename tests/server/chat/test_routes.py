@@ -1,0 +1,61 @@
+import re
+import resource
+import subprocess
+
+import httpx2
+import pytest
+
+from onhand.assistant.workbench import Workbench
+from onhand.server.chat import ChatApp
+from onhand.store import conversations
+from onhand.testing import ScriptedModel
+
+
+def test_every_route_with_data_needs_the_token_and_our_own_origin(start):
+    client = start(model := ScriptedModel([]))
+    routes = [it for it in ChatApp(model, Workbench(), "").routes() if it.path.startswith("/app")]
+    for route in routes:
+        method, path = min(route.methods), route.path.replace("{id}", "1")
+        assert client.request(method, path, headers={"Authorization": "Bearer guess"}).status_code == 401
+        assert client.request(method, path, headers={"Origin": "http://pages.example"}).status_code == 403
+    page = client.get("/", headers={"Authorization": ""})
+    assert "default-src 'none'" in page.headers["Content-Security-Policy"] and "sesame" not in page.text
+
+
+@pytest.fixture
+def served(onhand, real_path):
+    """`onhand serve` as a process, and a client that has followed its link."""
+    process = onhand.start("serve", "--model", real_path, "--port", 0, stdin=subprocess.DEVNULL)
+    with process:
+        process.stdout.readline()
+        address, token = re.search(r"(http\S+)/#token=(\S+)", process.stdout.readline().decode()).groups()
+        with httpx2.Client(
+            base_url=f"{address}/app", headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False
+        ) as client:
+            yield process, client
+        process.kill()
+
+
+def test_an_acknowledged_message_outlives_kill_9(served):
+    process, client = served
+    id = client.post("/questions", json={"text": "Write a long story.", "tools": False}).json()["conversation"]
+    with client.stream("GET", f"/conversations/{id}/answer") as frames:
+        next(line for line in frames.iter_lines() if '"assistant"' in line)
+        process.kill()
+    process.wait()
+    question, answer = conversations.records(id)
+    assert (question.message.content, bool(answer.message.content)) == ("Write a long story.", True)
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+def test_when_the_disk_is_full_a_message_is_refused_and_not_lost(served, home):
+    process, client = served
+    unlimited = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, ((home / "onhand.db").stat().st_size + 20_000, unlimited[1]))
+    replies = [client.post("/questions", json={"text": f"{n} " + "word " * 500}) for n in range(12)]
+    acknowledged = [it.json()["conversation"] for it in replies if it.is_success]
+    assert 0 < len(acknowledged) < 12 and "database" in replies[-1].json()["error"]["message"]
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, unlimited)
+    assert sorted(it.id for it in conversations.search()) == acknowledged
+    assert all(conversations.records(id)[0].message.content.endswith("word ") for id in acknowledged)
+    assert client.post("/questions", json={"text": "Again"}).is_success
