@@ -38,7 +38,7 @@ def _running(command, environment=None):
                 with suppress(httpx2.TransportError):
                     if client.get(f"http://127.0.0.1:{port}/health").is_success:
                         break
-                time.sleep(0.02)
+                time.sleep(0.01)
             yield Running(f"http://127.0.0.1:{port}/v1", process, started)
         finally:
             process.kill()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from onhand.engine import cache as cache_module
-from onhand.engine.cache import PrefixCache
+from onhand.engine.cache import PrefixCache, Source
 from onhand.engine.llama import Context, Interrupt, Interrupted, Weights
 from tests.support.tiny import WINDOW, write_gguf
 
@@ -19,9 +19,9 @@ def weights(request, tmp_path_factory):
     return loaded
 
 
-def ask(cache, weights, prompt, checkpoints=()):
-    reused = cache.seek(prompt)
-    [logits] = cache.extend(prompt[reused:], Interrupt(), checkpoints=checkpoints)
+def ask(cache, weights, prompt, shared=0, may_store=False):
+    reused = cache.prepare(prompt, Source(prompt, lambda: shared, may_store), Interrupt())
+    [logits] = cache.extend(prompt[len(cache.tokens) :], Interrupt())
     fresh = Context(weights, 2048, 1)
     np.testing.assert_allclose(logits, fresh.evaluate(prompt, Interrupt())[0], atol=0.05)
     return reused
@@ -37,21 +37,21 @@ def test_any_order_of_extending_rewinding_and_switching(weights, monkeypatch):
     for seed in range(1, 50):
         earlier = generator.choice(prompts[-4:])
         kept = generator.choice([len(earlier), len(earlier) - 2, generator.randrange(len(earlier))])
-        prompts.append((earlier[:kept] + tokens(seed, generator.choice([1, 3, 30, 200])))[:1200])
-        ask(cache, weights, prompts[-1], [generator.randrange(len(prompts[-1]))])
+        prompts.append((earlier[:kept] + tokens(seed, generator.choice([1, 3, 30, 200, 500])))[:1200])
+        ask(cache, weights, prompts[-1], generator.randrange(len(prompts[-1])))
 
 
 def test_a_shared_prefix_and_an_interleaved_conversation_are_reused(weights):
     cache, shared = PrefixCache(weights, 2048, 1, 2**24), tokens(0, 100)
     first = shared + tokens(1, 200)
-    assert ask(cache, weights, first, [100, 299]) == 0
-    assert ask(cache, weights, shared + tokens(2, 50), [100]) == 100
-    assert ask(cache, weights, first + tokens(3, 5)) >= 299
+    assert ask(cache, weights, first, 100) == 0
+    assert ask(cache, weights, shared + tokens(2, 50), 100) == 100
+    assert ask(cache, weights, first + tokens(3, 5)) >= 292
 
 
 def test_the_same_prompt_twice_still_gives_logits(weights):
     cache = PrefixCache(weights, 2048, 1, 2**24)
-    ask(cache, weights, tokens(0, 50), [42])
+    ask(cache, weights, tokens(0, 50))
     assert 42 <= ask(cache, weights, tokens(0, 50)) < 50
 
 

@@ -137,6 +137,7 @@ class Turn:
             messages=[*self.request.messages, *self.messages],
             tools=list(definitions.values()),
             tool_choice=definitions[choice.name] if isinstance(choice, Tool) else choice,
+            may_snapshot=all(message.role != "system" for message in self.messages),
             lead=self._lead(),
             cancel=cancel,
         )

@@ -16,7 +16,7 @@ class Recommendation:
 
 _RECOMMENDED = (
     Recommendation(DEFAULT_MODEL, 0.4, "The fastest. Good for simple calls."),
-    Recommendation("ibm-granite/granite-4.0-1b", 1.7, "Slower, with better judgement."),
+    Recommendation("ibm-granite/granite-4.0-1b", 1.7, "A larger one of the same family. Not yet tried with onhand."),
     Recommendation("Qwen/Qwen3-4B-GGUF:Q4_K_M", 2.5, "Reasons before it answers. Not yet tried with onhand."),
     Recommendation("Qwen/Qwen3-8B-GGUF:Q4_K_M", 5.0, "Best with a GPU. Not yet tried with onhand."),
 )

@@ -41,8 +41,18 @@ class Constraint:
     def finished(self) -> bool:
         return self._matcher.is_stopped() and not self._matcher.is_error()
 
+    @property
+    def may_end(self) -> bool:
+        return self._matcher.is_accepting()
+
     def allows(self, tokens: list[int]) -> bool:
         return self._matcher.validate_tokens(tokens) == len(tokens) or self._matcher.is_error()
+
+    def allows_text(self, text: bytes) -> bool:
+        return self.allows(self._tokenizer.tokenize_bytes(text))
+
+    def copy(self) -> "Constraint":
+        return Constraint(self._matcher.deep_copy(), self._tokenizer)
 
     def allowed(self) -> NDArray[np.bool_]:
         """For each token, whether it may come next."""
@@ -54,9 +64,12 @@ class Constraint:
         return self._matcher.compute_ff_tokens()
 
     def likely(self) -> list[int]:
-        """Tokens for text that must come next, but that the model could also write as the start of a longer token."""
+        """Tokens for punctuation that must come next, but that could also be the start of a longer token."""
         text = self._matcher.compute_ff_bytes()
-        return self._tokenizer.tokenize_bytes(text) if text and b"\xff" not in text else []
+        if text.endswith(b"{") and self.allows_text(text + b'"'):
+            text += b'"'  # an object is seldom empty
+        starts_a_word = text[-1:].isalnum() or text[-1:] in b"_-."
+        return [] if starts_a_word or b"\xff" in text else self._tokenizer.tokenize_bytes(text)
 
     def accept(self, token: int) -> None:
         if not self._matcher.is_error() and not self._matcher.consume_token(token):

@@ -4,17 +4,17 @@ A step evaluates one batch: the sampled token, the tokens that the grammar force
 is kept only if the model then picks that very token, so drafts save steps and never change the reply.
 """
 
+import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from onhand.engine.cache import PrefixCache
+from onhand.engine.cache import PrefixCache, Source
 from onhand.engine.constraint import Constraint
+from onhand.engine.drafting import Drafter, Guesser, Step
 from onhand.engine.llama import Interrupt, Logits
 from onhand.engine.sampling import Sampler
-
-_LONGEST_DRAFT = 16
 
 
 @dataclass
@@ -22,18 +22,21 @@ class Decoding:
     """Yields the tokens of one reply. Between tokens the caller may change the sampler or the prompt, or `insert`."""
 
     cache: PrefixCache
-    prompt: Sequence[int]
+    prompt: Source
     constraint: Constraint
     sampler: Sampler
     ends: Collection[int]
     interrupt: Interrupt
-    checkpoints: Sequence[int] = ()
-    forcing: bool = True
+    drafter: Drafter | None
+    """Without one, nothing is forced either: each token has a step."""
+    guesser: Guesser | None = None
 
     cached: int = field(default=0, init=False)
     steps: int = field(default=0, init=False)
     out_of_room: bool = field(default=False, init=False)
     _queued: list[int] = field(default_factory=list, init=False)
+    _written: bytes = field(default=b"", init=False)
+    _free: int = field(default=0, init=False)
 
     def insert(self, tokens: list[int]) -> None:
         """Have these tokens come next, if the grammar allows them here."""
@@ -42,44 +45,58 @@ class Decoding:
 
     def __iter__(self) -> Iterator[int]:
         cache = self.cache
-        prompt: Sequence[int] | None = None
-        reply: list[int] = []
-        batch: list[int] = []  # settled, and not yet evaluated
-        draft: list[int] = []  # evaluated, and not yet settled
-        rows: list[Logits] = []  # the logits before each token of the draft, and after the last
+        prompt: Source | None = None
+        sequence: list[int] = []  # the prompt, and the reply as far as it is settled
+        foreseen: list[Step] = []
+        rows: dict[int, Logits] = {}  # by the length of the sequence that they follow
         while not self.constraint.finished:
             if prompt is not self.prompt:
-                prompt = self.prompt
-                self.cached = min(cache.seek(whole := [*prompt, *reply]), len(prompt))
-                batch, draft, rows = whole[len(cache.tokens) :], [], []
-            room = cache.limit - (len(cache.tokens) - len(draft) + len(batch))
-            if room <= 0:
+                sequence = [*self.prompt.tokens, *sequence[len(prompt.tokens) if prompt else 0 :]]
+                prompt, rows, foreseen = self.prompt, {}, []
+                self.cached = min(cache.prepare(sequence, prompt, self.interrupt), len(prompt.tokens))
+            if len(sequence) >= cache.limit:
                 self.out_of_room = True
                 return
-            if self.forcing and not self._queued:
+            if self.drafter and not self._queued:
                 self._queued = self.constraint.forced()
-            if not self._queued and not rows:
-                draft = (
-                    self.constraint.likely()[: min(room, _LONGEST_DRAFT)]
-                    if self.forcing and cache.can_take_back
-                    else []
-                )
-                rows = cache.extend(batch + draft, self.interrupt, 1 + len(draft), self.checkpoints)
-                self.steps += 1
-                batch = []
-            token = self._queued.pop(0) if self._queued else self._choose(rows[0])
+            if not self._queued and len(sequence) not in rows:
+                foreseen, rows = self._step(sequence)
+            chosen = not self._queued
+            token = self._choose(rows[len(sequence)]) if chosen else self._queued.pop(0)
+            step = foreseen[0] if foreseen else None
+            if self.drafter:
+                self.drafter.learn(step.guesses if step and chosen else (), token)
+                piece = self.drafter.pieces[token]
+                was_free = chosen and not (step and step.token == token and not step.guesses)
+                self._written, self._free = self._written + piece, self._free + len(piece) if was_free else 0
             if token in self.ends:
                 return
-            if draft[:1] == [token]:
-                draft, rows = draft[1:], rows[1:]
+            if step and step.token == token:
+                del foreseen[0]
             else:
-                if draft:
-                    cache.truncate(len(cache.tokens) - len(draft))
-                draft, rows = [], []
-                batch.append(token)
+                foreseen, rows = [], {}
+                cache.truncate(len(sequence))
             self.constraint.accept(token)
-            reply.append(token)
+            sequence.append(token)
             yield token
+
+    def _step(self, sequence: Sequence[int]) -> tuple[list[Step], dict[int, Logits]]:
+        cache, drafter, settled = self.cache, self.drafter, len(sequence)
+        cache.truncate(settled - 1)
+        batch = list(sequence[len(cache.tokens) :])
+        foreseen, draft = [], []
+        if drafter and cache.can_take_back:
+            foreseen = drafter.foresee(self.guesser, self.constraint, self._written, self._free)
+            draft = foreseen[: min(drafter.worth(foreseen, len(batch)), cache.limit - settled)]
+        # Logits are needed only where the model has a choice.
+        lengths = [settled + index for index, step in enumerate(draft) if not step.forced] + [settled + len(draft)]
+        batch += [step.token for step in draft]
+        started = time.perf_counter()
+        rows = cache.extend(batch, self.interrupt, [settled + len(draft) - length for length in lengths])
+        if drafter:
+            drafter.costs.record(len(batch), len(rows), time.perf_counter() - started)
+        self.steps += 1
+        return foreseen, dict(zip(lengths, rows, strict=True))
 
     def _choose(self, logits: Logits) -> int:
         # The model's own choice is nearly always allowed, and one token is far cheaper to test than all.

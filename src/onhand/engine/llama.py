@@ -121,6 +121,13 @@ class Weights:
         self.eos: int = lib.llama_vocab_eos(vocab)
         self.adds_bos: bool = lib.llama_vocab_get_add_bos(vocab)
 
+    @property
+    def identity(self) -> str:
+        """All that a saved state depends on, but for its tokens."""
+        file = self.path.stat()
+        build = (lib.__version__, lib.llama_print_system_info())
+        return ascii((str(self.path.resolve()), file.st_size, file.st_mtime_ns, self.on_gpu, build))
+
     def chat_template(self, name: str | None = None) -> str | None:
         source = lib.llama_model_chat_template(self.handle, name.encode() if name else None)
         return source.decode(errors="replace") if source else None
@@ -185,15 +192,15 @@ class Weights:
 class Context:
     """The KV cache of one sequence, and the means to extend it."""
 
-    def __init__(self, weights: Weights, capacity: int, threads: int) -> None:
+    def __init__(self, weights: Weights, capacity: int, threads: int, flash: bool = False) -> None:
         params = lib.llama_context_default_params()
         params.n_ctx = capacity
         params.n_batch = params.n_ubatch = _BATCH
         params.n_threads = params.n_threads_batch = threads
         params.swa_full = True  # keeps what has left a sliding window, so that the cache can be rewound
         params.no_perf = True
-        if not weights.on_gpu:  # on a CPU it slows the small batches that calls are made of
-            params.flash_attn_type = lib.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        if not weights.on_gpu:
+            params.flash_attn_type = lib.LLAMA_FLASH_ATTN_TYPE_ENABLED if flash else lib.LLAMA_FLASH_ATTN_TYPE_DISABLED
         _recent_errors.clear()
         handle = lib.llama_init_from_model(weights.handle, params)
         if not handle:
@@ -204,7 +211,7 @@ class Context:
             lib.llama_free(handle)
             raise ModelError("This model does not generate text. Choose an instruct model.")
         self._handle, self._batch, self._memory, self._weights = handle, batch, memory, weights
-        self.capacity = capacity
+        self.capacity, self.flash = capacity, flash
         self.close = weakref.finalize(self, self._free, handle, batch, weights)
         self.close.atexit = False
 
@@ -222,29 +229,30 @@ class Context:
         """The first position that every layer still holds."""
         return max(lib.llama_memory_seq_pos_min(self._memory, 0), 0)
 
-    def evaluate(self, tokens: Sequence[int], interrupt: Interrupt, rows: int = 1) -> list[Logits]:
-        """Append tokens, and return the logits that follow each of the last `rows`, valid until the next call.
+    def evaluate(self, tokens: Sequence[int], interrupt: Interrupt, rows: Sequence[int] = (0,)) -> list[Logits]:
+        """Append tokens, and return the logits that follow some, valid until the next call.
 
+        `rows` names those by how many tokens come after them, the earliest first.
         If this raises, `length` tells how many tokens were kept.
         """
         lib.llama_set_abort_callback(self._handle, Interrupt.poll, ctypes.cast(interrupt.flag, ctypes.c_void_p))
         position = lib.llama_pos(self.length)
-        # The rows must all be in the last batch.
-        starts = [min(start, len(tokens) - rows) for start in range(0, len(tokens), _BATCH)]
-        for start, end in pairwise([*starts, len(tokens)]):
+        # Batches of even size, with the rows all in the last.
+        count = -(-len(tokens) // _BATCH)
+        for start, end in pairwise(len(tokens) * part // count for part in range(count + 1)):
             lib.llama_batch_ext_clear(self._batch)
             for index in range(start, end):
                 row = lib.llama_batch_ext_add_token(self._batch, 0, tokens[index])
                 lib.llama_batch_ext_set_pos(self._batch, row, ctypes.pointer(position))
                 position.value += 1
-                if index >= len(tokens) - rows:
+                if len(tokens) - 1 - index in rows:
                     lib.llama_batch_ext_set_output_logits(self._batch, row, True)
             _recent_errors.clear()
             status = lib.llama_process(self._handle, lib.LLAMA_PROCESS_TYPE_DECODE, self._batch)
             if status:
                 raise Interrupted if interrupt.is_set() else ModelError(f"The model failed: {_first_error()}")
         shape = (self._weights.vocabulary_size,)
-        return [np.ctypeslib.as_array(lib.llama_get_logits_ith(self._handle, row), shape) for row in range(-rows, 0)]
+        return [np.ctypeslib.as_array(lib.llama_get_logits_ith(self._handle, it), shape) for it in range(-len(rows), 0)]
 
     def truncate(self, length: int) -> bool:
         if length == 0:

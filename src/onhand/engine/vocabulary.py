@@ -33,7 +33,9 @@ class Vocabulary:
         self.longest_piece = max(map(len, self.pieces))
         self._lengths = sorted({len(marker) for marker in self.markers})
         self._openings = re.compile(f"(?={'|'.join({re.escape(it[:2]) for it in self.markers}) or '(?!)'})")
-        self._lead = len(weights.tokenize(_UNMERGEABLE))
+        adds_space = self.decode(weights.tokenize("a")) != "a"
+        self._lead = _UNMERGEABLE * adds_space
+        self._lead_tokens = len(weights.tokenize(self._lead))
 
     def text_of(self, token: int) -> str:
         return self.pieces[token].decode(errors="replace") if token >= 0 else ""
@@ -63,7 +65,7 @@ class Vocabulary:
 
     def encode_more(self, text: str) -> list[int]:
         """The tokens of a text that continues another: SentencePiece must not put a space before it."""
-        return self._weights.tokenize(_UNMERGEABLE + text)[self._lead :]
+        return self._weights.tokenize(self._lead + text)[self._lead_tokens :]
 
     def encode_text(self, text: str) -> list[int]:
         """Like `encode_more`, with any marker kept as plain text."""

@@ -47,6 +47,8 @@ class Request:
     """Counts everything, and cuts anything."""
     drop_old_turns: bool = True
     thinking: bool | None = None
+    may_snapshot: bool = False
+    """Whether the system text is the application's own, and so may be cached on disk with the tools."""
     lead: str = ""
     """Words for the reply to begin with, for a model that can be given them."""
     cancel: threading.Event = field(default_factory=threading.Event)

@@ -13,9 +13,11 @@ from weakref import WeakValueDictionary
 from onhand.engine.cache import PrefixCache
 from onhand.engine.llama import Interrupt, Weights
 from onhand.engine.machine import free_memory, usable_cores
+from onhand.engine.snapshots import Snapshots
 from onhand.engine.vocabulary import Vocabulary
 from onhand.errors import ModelError, RequestError
 from onhand.events import CallReady, CallStarted, Notice, ReplyEnd, ReplyEvent, ReplyStart
+from onhand.folders import home
 from onhand.formats.detect import Support, Traits
 from onhand.messages import ToolDefinition
 from onhand.models.base import Request, relay
@@ -74,10 +76,12 @@ class LocalModel:
         threads: int | None = None,
         gpu_layers: int | None = None,
         force_tokens: bool = True,
+        drafts: bool = True,
+        snapshots: bool = True,
     ) -> None:
         self.name = DEFAULT_MODEL if model is None else os.fspath(model)
         self.path = locate(model)
-        self._force_tokens = force_tokens
+        self._force_tokens, self._drafts = force_tokens, drafts
         self._thread = ThreadPoolExecutor(1, "onhand-model")
         with _loading:
             key = (_identity(self.path), gpu_layers)
@@ -87,7 +91,10 @@ class LocalModel:
         self.context_size = _context_size(weights, context_size)
         self.threads = threads or usable_cores()
         parking = min(_PARKING_BYTES, free_memory() // 8)
-        self._cache = self._thread.submit(PrefixCache, weights, self.context_size, self.threads, parking).result()
+        on_disk = Snapshots(home() / "snapshots", weights.identity) if snapshots else None
+        self._cache = self._thread.submit(
+            PrefixCache, weights, self.context_size, self.threads, parking, on_disk
+        ).result()
         self._vocabulary = Vocabulary(weights)
         self._prompter = Prompter(weights, self._vocabulary, self.context_size)
         self._repliers: dict[Traits, Replier] = {}
@@ -150,7 +157,9 @@ class LocalModel:
 
     def _replier(self, traits: Traits) -> Replier:
         if traits not in self._repliers:
-            self._repliers[traits] = Replier(self._vocabulary, self._prompter, traits, self._cache, self._force_tokens)
+            self._repliers[traits] = Replier(
+                self._vocabulary, self._prompter, traits, self._cache, self._force_tokens, self._drafts
+            )
         return self._repliers[traits]
 
 

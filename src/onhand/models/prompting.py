@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
-from onhand.engine.cache import common_prefix
+from onhand.engine.cache import Source, common_prefix
 from onhand.engine.embeddings import Vector, WordVectors
 from onhand.engine.llama import Weights
 from onhand.engine.vocabulary import Vocabulary
@@ -25,7 +25,6 @@ _USUAL_REPLY = 1024
 _LEAST_REPLY = 16
 _MOST_NAMED = 48  # beyond this a list of all the names costs more time than it wins calls
 _ALL_NAMES = "You can call any of these tools: {}."
-_GENERATION_PROMPT = 8  # about how many of a prompt's last tokens may read differently once the reply is history
 _BASE_MODEL = Traits(PROMPTED, False, False, False, False, False, None)
 
 
@@ -47,20 +46,21 @@ def support_of(formats: list[PromptFormat]) -> Support:
     return formats[-1].traits.support if formats else "none"
 
 
-@dataclass(frozen=True)
-class Prompt:
-    tokens: list[int]
+@dataclass(frozen=True, kw_only=True)
+class Prompt(Source):
     traits: Traits
     thought: Thought = "over"
     dropped_turns: int = 0
-    checkpoints: Sequence[int] = ()
     shortlist: list[str] | None = None
 
 
 class Prompter:
     def __init__(self, weights: Weights, vocabulary: Vocabulary, context_size: int) -> None:
-        self._vocabulary, self._context_size, self._recurrent = vocabulary, context_size, weights.recurrent
+        self._vocabulary, self._context_size = vocabulary, context_size
         self._path, self._catalog = weights.path, lru_cache(4)(self._index)
+        self._by_words = lru_cache(32)(
+            lambda it: Catalog([ToolDefinition.from_dict(tool) for tool in json.loads(it)], None)
+        )
         self.formats = prompt_formats(weights, vocabulary.text_of(weights.bos), vocabulary.text_of(weights.eos))
 
     def build(self, request: Request, also: Sequence[str] = ()) -> Prompt:
@@ -111,10 +111,15 @@ class Prompter:
                 f"{subject}, with the system text and tools, {needed} too much for a context of "
                 f"{self._context_size:,} tokens. Shorten it, or use a larger context size."
             )
-        if self._recurrent:
-            other = self._prompt([it for it in kept if it.role == "system"] + [Message("user", "?")], tools, None)
-            shared = common_prefix(prompt.tokens, other.tokens) if other else 0
-            prompt = replace(prompt, checkpoints=(shared, len(prompt.tokens) - _GENERATION_PROMPT))
+        system = [it for it in kept if it.role == "system"]
+        tokens = prompt.tokens
+
+        def shared() -> int:
+            others = [self._prompt([*system, Message("user", it)], tools, request.thinking) for it in "?a"]
+            return min(common_prefix(tokens, other.tokens) if other else 0 for other in others)
+
+        # A shortlist would tell something of the conversation.
+        prompt = replace(prompt, shared=shared, may_store=request.may_snapshot and shortlist is None)
         dropped = sum(it.role == "user" for it in messages) - sum(it.role == "user" for it in kept)
         return replace(prompt, dropped_turns=max(dropped, len(kept) < len(messages)), shortlist=shortlist)
 
@@ -122,6 +127,13 @@ class Prompter:
         few = [tool.name for tool in request.callable_tools]
         catalog = self._catalog(json.dumps([tool.to_dict() for tool in request.tools]))
         return catalog.shortlist(messages, few if len(few) <= MOST_SHOWN else ())
+
+    def likely_tools(self, request: Request) -> list[tuple[ToolDefinition, float]]:
+        """By shared words alone, which is quick enough to do for every request."""
+        if not request.callable_tools:
+            return []
+        asked = next((it.content for it in reversed(request.messages) if it.role == "user"), "")
+        return self._by_words(json.dumps([tool.to_dict() for tool in request.callable_tools])).ranked(asked[-2000:])[:8]
 
     def _index(self, tools_json: str) -> Catalog:
         return Catalog([ToolDefinition.from_dict(tool) for tool in json.loads(tools_json)], self._word_vector)
@@ -139,7 +151,7 @@ class Prompter:
             return None
         guarded = [self._guarded(message) for message in messages]
         if not self.formats:
-            return Prompt(self._vocabulary.encode("\n\n".join(it.content for it in guarded)), _BASE_MODEL)
+            return Prompt(self._vocabulary.encode("\n\n".join(it.content for it in guarded)), traits=_BASE_MODEL)
         format = self.formats[-1 if tools else 0]
         text = format.render(guarded, tools, thinking)
         reasoning, end = format.traits.reasoning, text.rstrip()
@@ -148,7 +160,7 @@ class Prompter:
             thought = "open"
         elif not reasoning or thinking is False or end.endswith(reasoning.closer):
             thought = "over"
-        return Prompt(self._vocabulary.encode(text), format.traits, thought)
+        return Prompt(self._vocabulary.encode(text), traits=format.traits, thought=thought)
 
     def _guarded(self, message: Message) -> Message:
         guard = self._vocabulary.guard

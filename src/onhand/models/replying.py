@@ -7,6 +7,7 @@ from typing import Literal
 
 from onhand.engine.cache import PrefixCache
 from onhand.engine.decode import Decoding
+from onhand.engine.drafting import Drafter
 from onhand.engine.llama import Interrupt, Interrupted
 from onhand.engine.sampling import Sampler
 from onhand.engine.vocabulary import BREAK, Transcriber, Vocabulary
@@ -19,6 +20,7 @@ from onhand.formats.parser import Forms, Parser
 from onhand.messages import Usage
 from onhand.models.base import Request
 from onhand.models.constraining import Constrainer
+from onhand.models.guessing import Guesses, Phrasebook, Spelling
 from onhand.models.prompting import Prompt, Prompter, map_strings
 
 
@@ -94,10 +96,18 @@ class Replier:
     """Writes replies in one family's format."""
 
     def __init__(
-        self, vocabulary: Vocabulary, prompter: Prompter, traits: Traits, cache: PrefixCache, forcing: bool
+        self,
+        vocabulary: Vocabulary,
+        prompter: Prompter,
+        traits: Traits,
+        cache: PrefixCache,
+        forcing: bool,
+        guessing: bool,
     ) -> None:
         self._prompter = prompter
-        self._vocabulary, self._reasoning, self._cache, self._forcing = vocabulary, traits.reasoning, cache, forcing
+        self._vocabulary, self._reasoning, self._cache = vocabulary, traits.reasoning, cache
+        self._drafter, self._guessing = Drafter(vocabulary.pieces) if forcing else None, guessing
+        self._spelling, self._phrasebook = Spelling(vocabulary, traits.family.layouts[0]), Phrasebook()
         family, markers = traits.family, vocabulary.markers
         self._ends = vocabulary.ends | {markers[stop] for stop in family.stops if stop in markers}
         if not self._ends:
@@ -122,22 +132,25 @@ class Replier:
             logit_bias=request.logit_bias,
         )
         constraint = self._constrainer.start(request, prompt.thought)
-        decoding = Decoding(
-            self._cache, prompt.tokens, constraint, sampler, self._ends, interrupt, prompt.checkpoints, self._forcing
-        )
+        # Drafts move the logits in their last digits, which is enough to change a seeded draw now and then.
+        guesses, written = None, []
+        if self._guessing and (request.seed is None or not request.temperature):
+            guesses = Guesses(self._spelling, self._phrasebook, request.messages, self._prompter.likely_tools(request))
+        decoding = Decoding(self._cache, prompt, constraint, sampler, self._ends, interrupt, self._drafter, guesses)
         if request.lead and prompt.thought == "over":
             decoding.insert(self._vocabulary.encode_text(request.lead))
         finish: Literal["stop", "length", "cancelled"] = "stop"
         self._tune(sampler, progress)
         try:
             for token in decoding:
+                written.append(self._vocabulary.pieces[token])
                 events = progress.advance(transcriber.add(token))
                 yield from stop.pass_on(map(_unguarded, events))
                 for name in (event.name for event in events if isinstance(event, CallStarted)):
                     # The grammar admits every tool. One that was left out is shown before its arguments are written.
                     if prompt.shortlist is not None and name not in prompt.shortlist:
                         prompt = self._prompter.build(request, [*prompt.shortlist, name])
-                        decoding.prompt, decoding.checkpoints = prompt.tokens, prompt.checkpoints
+                        decoding.prompt = prompt
                 if stop.reached or constraint.finished:
                     break
                 if interrupt.is_set() or progress.out_of_tokens:
@@ -155,6 +168,8 @@ class Replier:
             yield Notice(f"The reply was cut off because the context of {self._cache.limit:,} tokens is full.")
         usage = Usage(len(prompt.tokens), progress.spoken + progress.thought, decoding.cached, decoding.steps)
         yield ReplyEnd(finish, usage, prompt.shortlist)
+        if guesses:
+            guesses.remember(b"".join(written))
 
     def _tune(self, sampler: Sampler, progress: _Progress) -> None:
         request = progress.request

@@ -58,7 +58,7 @@ class Catalog:
 
     def __init__(self, tools: Sequence[ToolDefinition], vector: Callable[[str], Scores] | None) -> None:
         self._names = [tool.name for tool in tools]
-        self._vector = vector
+        self._tools, self._vector = tools, vector
         self._counts: dict[str, Counter[int]] = {}
         salience: list[dict[str, float]] = []
         lengths = np.ones(len(tools))
@@ -94,6 +94,10 @@ class Catalog:
         newest = [name for name in dict.fromkeys(reversed(order)) if name not in used]
         kept = {*used, *newest[: max(MOST_SHOWN - len(used), _MOST_FOR_A_MESSAGE)]}
         return list(dict.fromkeys([*(name for name in order if name in kept), *named]))
+
+    def ranked(self, text: str) -> list[tuple[ToolDefinition, float]]:
+        totals = self._evidence(list(dict.fromkeys(_words(text)))[-_MOST_WORDS:]).sum(1)
+        return [(self._tools[index], float(totals[index])) for index in np.argsort(-totals, kind="stable")]
 
     def _pick(self, text: str, follows: bool) -> list[str]:
         words = list({_stem(word): word for word in _words(text)}.values())[-_MOST_WORDS:]

@@ -174,6 +174,8 @@ def read_request(content: bytes, shortlist: bool) -> Asked:
             max_total_tokens=body.max_completion_tokens or body.max_tokens,
             max_reasoning_tokens={"low": 512, "medium": 2048}.get(effort or ""),
             drop_old_turns=False,
+            may_snapshot=body.response_format.type == "text"
+            and all(it.role not in ("system", "developer") for it in body.messages),
             thinking=thinking,
             **sampling,
         )
