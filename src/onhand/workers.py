@@ -41,10 +41,10 @@ def run_into(future: Future[Any], function: Callable[[], Any]) -> None:
             future.set_exception(error)
 
 
-def on_thread(function: Callable[[], Any]) -> Future[Any]:
-    """A daemon thread, since one that never returns must not keep the process from ending."""
+def on_thread(function: Callable[[], Any], daemon: bool = True) -> Future[Any]:
+    """By default a daemon thread, since one that never returns must not keep the process from ending."""
     future: Future[Any] = Future()
-    threading.Thread(target=contextvars.copy_context().run, args=(run_into, future, function), daemon=True).start()
+    threading.Thread(target=contextvars.copy_context().run, args=(run_into, future, function), daemon=daemon).start()
     return future
 
 

@@ -96,6 +96,11 @@ class Agent:
         """The loop as events, of which the last is `Done`. Closing the generator stops it."""
         return self._run(self._turn(prompt, options), None, options.get("cancel"))
 
+    def warm(self, prompt: str = "", **options: Unpack[TurnOptions]) -> None:
+        """Have a local model read its tools, the history and the start of a prompt now, in the background."""
+        if warm := getattr(self.model, "warm", None):
+            warm(self._turn(prompt, options).next_request())
+
     def execute(self, call: ToolCall, *, context: Any = None) -> ToolResult:
         """Validate, approve and run one call. One that already has a result in its paused turn is not run again."""
         [result] = self._execute(call, context, None, threading.Event())

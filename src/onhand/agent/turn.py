@@ -75,7 +75,7 @@ class Turn:
                 return
             limit = self._limit_reached()
             try:
-                end = yield from self._reply(cancel, may_call=not limit)
+                end = yield from self._reply(cancel)
             except OnhandError as error:
                 error.partial = self._done("", "cancelled").result if self.calls else None
                 raise
@@ -128,19 +128,21 @@ class Turn:
             return f"{self.policy.max_rounds} tool rounds"
         return ""
 
-    def _reply(self, cancel: threading.Event, may_call: bool) -> Generator[Event, None, ReplyEnd]:
+    def next_request(self) -> Request:
         definitions = {name: tool.definition for name, tool in self.tools.items()}
         # A required call is required once: after it the model must be free to answer.
-        choice = "none" if not may_call else "auto" if self.rounds else self.first_choice
-        request = replace(
+        choice = "none" if self._limit_reached() else "auto" if self.rounds else self.first_choice
+        return replace(
             self.request,
             messages=[*self.request.messages, *self.messages],
             tools=list(definitions.values()),
             tool_choice=definitions[choice.name] if isinstance(choice, Tool) else choice,
             may_snapshot=all(message.role != "system" for message in self.messages),
             lead=self._lead(),
-            cancel=cancel,
         )
+
+    def _reply(self, cancel: threading.Event) -> Generator[Event, None, ReplyEnd]:
+        request = replace(self.next_request(), cancel=cancel)
         text: list[str] = []
         reasoning: list[str] = []
         calls: list[ToolCall] = []

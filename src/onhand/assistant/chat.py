@@ -112,6 +112,13 @@ class Answer:
         return decision != "deny"
 
 
+def warm(model: Model, workbench: Workbench, conversation: int | None, text: str, tools: bool) -> None:
+    """Let a local model read ahead while the user types. A remote one is sent nothing."""
+    offered = workbench.enabled() if tools and not why_no_tools(model) else ()
+    history = history_of(conversation) if conversation else ()
+    Agent(model, offered, settings.preferences().system).warm(text, history=history, max_tokens=_LONGEST_REPLY)
+
+
 def history_of(conversation: int, before: int | None = None) -> list[Message]:
     messages = (record.message for record in conversations.records(conversation, before=before))
     return [it for it in messages if it.role != "assistant" or it.content or it.tool_calls]

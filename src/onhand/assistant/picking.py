@@ -1,10 +1,12 @@
 """The model that the user has picked, and others that they could."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 
 from onhand.models.base import Model
 from onhand.store import settings
-from onhand.weights import DEFAULT_MODEL
+from onhand.weights import DEFAULT_MODEL, find_installed
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,9 @@ _RECOMMENDED = (
 )
 
 
+_preloaded: list[object] = []
+
+
 def recommended() -> list[Recommendation]:
     from onhand.engine.machine import free_memory
 
@@ -37,6 +42,16 @@ def open_model(name: str | None, base_url: str = "", api_key_env: str = "", cont
     from onhand.models.local import shared_model
 
     return shared_model(name or settings.preferences().model or None, context_size)
+
+
+def preload(name: str | None) -> None:
+    """Begin to load a model's weights if they are here, so that this overlaps the rest of starting up."""
+    from onhand.engine.loading import shared_weights
+
+    name = name or settings.preferences().model or DEFAULT_MODEL
+    found = Path(name) if os.path.isfile(name) else (installed := find_installed(name)) and installed.path  # noqa: PTH113
+    if found:
+        _preloaded.append(shared_weights(found))
 
 
 def saved_remote() -> Model | None:

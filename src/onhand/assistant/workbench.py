@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -47,13 +48,16 @@ class Workbench:
 
     def __init__(self, files: Sequence[Path] = (), mcp_files: Sequence[Path] = (), trust: Sequence[str] = ()) -> None:
         self._own = toolbox((function for path in files for function in functions_in(path)), {})
-        self._offline = list(toolbox(_OFFLINE, {}).values())
         self._servers: list[McpTools] = []
         for path in [*home().glob("mcp.json"), *mcp_files]:
             from onhand.tools import mcp
 
             self._servers.append(mcp.McpTools(path, trust=trust))
         self.problems = [problem for servers in self._servers for problem in servers.problems]
+
+    @cached_property
+    def _offline(self) -> list[Tool]:
+        return list(toolbox(_OFFLINE, {}).values())
 
     def entries(self) -> dict[str, Entry]:
         """By the name that the model sees, as the settings stand now."""

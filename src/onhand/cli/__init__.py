@@ -1,5 +1,6 @@
 """The `onhand` command."""
 
+import gc
 import logging
 import os
 import sys
@@ -29,6 +30,7 @@ app.add_typer(tools.app, name="tools")
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # starting up makes many objects and no garbage
     # The Hub client logs each retry, and the error that follows says all that is needed.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     for name in ("onhand", "mcp", "client"):

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from onhand.agent import Agent
+from onhand.assistant.picking import preload
 from onhand.cli.choosing import (
     BaseUrl,
     ContextSize,
@@ -48,6 +49,8 @@ def ask(
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole result as JSON.")] = False,
 ) -> None:
     """Answer one question, with tools."""
+    if not base_url:
+        preload(model)
     typed, piped, chosen = " ".join(prompt or ()), _piped(), settings.preferences()
     if not (typed + piped).strip():
         raise OnhandError('There is nothing to answer. Give a question, as in: onhand ask "What is 23% of 890?"')

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from onhand.assistant.chat import ENDINGS, Answer, ConsentNeededError, Decision, endpoint_of, why_no_tools
+from onhand.assistant.chat import ENDINGS, Answer, ConsentNeededError, Decision, endpoint_of, warm, why_no_tools
 from onhand.assistant.workbench import Workbench
 from onhand.cli.choosing import (
     BaseUrl,
@@ -57,6 +57,7 @@ def chat(
         session.open(str(latest.id))
     while True:
         try:
+            warm(session.model, session.workbench, session.conversation, "", session.tools_on)
             line = input("\n> " if sys.stdin.isatty() else "").strip()
             if line in ("/quit", "/exit"):
                 return

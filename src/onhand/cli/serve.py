@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from onhand.assistant.picking import preload
 from onhand.cli.choosing import (
     BaseUrl,
     ContextSize,
@@ -34,6 +35,8 @@ def serve(
     api_key_env: KeyVariable = None,
 ) -> None:
     """Serve the chat app and an OpenAI-compatible API."""
+    if not base_url:
+        preload(model)
     from onhand.server.app import create_app, listen, server_for
     from onhand.server.chat import ChatApp, user_token
     from onhand.server.guard import is_loopback

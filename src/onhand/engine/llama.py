@@ -6,7 +6,6 @@ import os
 import weakref
 from collections import deque
 from collections.abc import Sequence
-from enum import Enum, auto
 from itertools import pairwise
 from pathlib import Path
 
@@ -22,6 +21,8 @@ State = NDArray[np.uint8]
 
 _BATCH = 256  # the memory for attention grows with this times the length of the context
 _LOG_ERROR = 4
+_LIBC = ctypes.CDLL("msvcrt" if os.name == "nt" else None)
+_IGNORE_LOG = ctypes.cast(_LIBC.abs, lib.llama_log_callback)
 _log = logging.getLogger("onhand.llama")
 _recent_errors: deque[str] = deque(maxlen=8)
 
@@ -77,7 +78,7 @@ class Interrupt:
     because a Python callback would wait for the GIL each time.
     """
 
-    poll = ctypes.cast(ctypes.CDLL("msvcrt" if os.name == "nt" else None).strlen, lib.ggml_abort_callback)
+    poll = ctypes.cast(_LIBC.strlen, lib.ggml_abort_callback)
 
     def __init__(self) -> None:
         self.flag = ctypes.create_string_buffer(2)
@@ -89,12 +90,6 @@ class Interrupt:
         return bool(self.flag.value)
 
 
-class TokenKind(Enum):
-    TEXT = auto()
-    ADDED = auto()
-    CONTROL = auto()
-
-
 class Weights:
     """A loaded GGUF."""
 
@@ -103,9 +98,15 @@ class Weights:
         params.vocab_only = vocabulary_only
         params.n_gpu_layers = -1 if gpu_layers is None else gpu_layers
         self.on_gpu = bool(lib.llama_supports_gpu_offload()) and gpu_layers != 0
-        _recent_errors.clear()
-        model = lib.llama_model_load_from_file(os.fsencode(path), params)
-        if not model:
+        # Silently at first: each of its thousand log lines would wait for the GIL, and nothing else could overlap it.
+        for log in (_IGNORE_LOG, _on_log):
+            _recent_errors.clear()
+            lib.llama_log_set(log, ctypes.c_void_p(0))
+            model = lib.llama_model_load_from_file(os.fsencode(path), params)
+            lib.llama_log_set(_on_log, ctypes.c_void_p(0))
+            if model:
+                break
+        else:
             reason = _first_error()
             if any(sign in reason for sign in ("file bounds", "failed to read", "end of file", "remaining")):
                 raise ModelError(f"{path} is cut short or damaged. Download it again.")
@@ -173,17 +174,14 @@ class Weights:
                 return tokens[:count]
             room = -count
 
-    def pieces(self) -> list[tuple[bytes, TokenKind]]:
-        """Each token's bytes and kind, by id."""
-        buffer = ctypes.create_string_buffer(16384)
-        control = lib.LLAMA_TOKEN_ATTR_CONTROL | lib.LLAMA_TOKEN_ATTR_UNKNOWN
-        pieces = []
-        for token in range(self.vocabulary_size):
-            length = lib.llama_token_to_piece(self._vocab, token, buffer, len(buffer), 0, True)
-            flags = lib.llama_vocab_get_attr(self._vocab, token)
-            kind = TokenKind.ADDED if flags & lib.LLAMA_TOKEN_ATTR_USER_DEFINED else TokenKind.TEXT
-            pieces.append((ctypes.string_at(buffer, length), TokenKind.CONTROL if flags & control else kind))
-        return pieces
+    def pieces(self) -> tuple[list[bytes], list[int], list[int]]:
+        """Each token's bytes, by id; the control tokens; and the other added tokens."""
+        buffer, tokens = ctypes.create_string_buffer(16384), range(self.vocabulary_size)
+        lengths = (lib.llama_token_to_piece(self._vocab, token, buffer, len(buffer), 0, True) for token in tokens)
+        flags = [lib.llama_vocab_get_attr(self._vocab, token) for token in tokens]
+        controls = [it for it in tokens if flags[it] & (lib.LLAMA_TOKEN_ATTR_CONTROL | lib.LLAMA_TOKEN_ATTR_UNKNOWN)]
+        added = [it for it in tokens if flags[it] & lib.LLAMA_TOKEN_ATTR_USER_DEFINED]
+        return [ctypes.string_at(buffer, length) for length in lengths], controls, added
 
     def ends_generation(self, token: int) -> bool:
         return lib.llama_vocab_is_eog(self._vocab, token)

@@ -6,27 +6,39 @@ a text spells, the chat template passes it through, and `encode` tokenises the t
 """
 
 import codecs
+import marshal
 import re
 from collections.abc import Container
 
-from onhand.engine.llama import TokenKind, Weights
+import numpy as np
+
+from onhand.engine.llama import Weights
+from onhand.engine.snapshots import Snapshots
 
 BREAK = "\ufdd0"  # a code point that Unicode reserves for a program's internal use
 _UNMERGEABLE = "\x02"
 
 
+def _pieces(weights: Weights, snapshots: Snapshots | None) -> tuple[list[bytes], list[int], list[int]]:
+    """Asking llama.cpp takes two calls a token, a fifth of a start. So it is kept, as the snapshot of no tokens."""
+    if snapshots and (kept := snapshots.load([])) is not None:
+        return marshal.loads(kept.data)  # type: ignore[no-any-return]
+    pieces = weights.pieces()
+    if snapshots:
+        snapshots.save([], np.frombuffer(marshal.dumps(pieces, 4), np.uint8))
+    return pieces
+
+
 class Vocabulary:
-    def __init__(self, weights: Weights) -> None:
+    def __init__(self, weights: Weights, snapshots: Snapshots | None = None) -> None:
         self._weights = weights
-        pieces = weights.pieces()
-        self.pieces = [piece for piece, _ in pieces]
-        special = {token: it for token, it in enumerate(pieces) if it[1] is not TokenKind.TEXT}
-        self.controls = {token for token, (_, kind) in special.items() if kind is TokenKind.CONTROL}
+        self.pieces, controls, added = _pieces(weights, snapshots)
+        self.controls, special = set(controls), sorted({*controls, *added})
         # Other added tokens are ordinary words or runs of whitespace.
         self.markers = {
             text: token
-            for token, (piece, _) in special.items()
-            if len(text := piece.decode(errors="replace")) > 1 and (token in self.controls or text[0] in "<[｜")
+            for token in special
+            if len(text := self.text_of(token)) > 1 and (token in self.controls or text[0] in "<[｜")
         }
         self.reserved = self.controls | set(self.markers.values())
         self.ends = {token for token in {*special, weights.eos} if token >= 0 and weights.ends_generation(token)}

@@ -5,17 +5,19 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from onhand.engine.cache import PrefixCache
-from onhand.engine.llama import Interrupt, Weights
+from onhand.engine.cache import PrefixCache, common_prefix
+from onhand.engine.llama import Interrupt, Interrupted, Weights
+from onhand.engine.loading import identity, shared_weights
 from onhand.engine.machine import free_memory, usable_cores
 from onhand.engine.snapshots import Snapshots
 from onhand.engine.vocabulary import Vocabulary
-from onhand.errors import ModelError, RequestError
+from onhand.errors import ModelError, OnhandError, RequestError
 from onhand.events import CallReady, CallStarted, Notice, ReplyEnd, ReplyEvent, ReplyStart
 from onhand.folders import home
 from onhand.formats.detect import Support, Traits
@@ -23,6 +25,7 @@ from onhand.messages import ToolDefinition
 from onhand.models.base import Request, relay
 from onhand.models.prompting import Prompt, Prompter, prompt_formats, support_of
 from onhand.models.replying import Replier
+from onhand.models.shortlist import MOST_SHOWN
 from onhand.weights import DEFAULT_MODEL, locate
 
 ModelName = str | os.PathLike[str] | None
@@ -31,20 +34,17 @@ _LARGEST_DEFAULT_CONTEXT = 32_768
 _SMALLEST_CONTEXT = 64
 _PARKING_BYTES = 256 << 20
 
-_loading = threading.RLock()
-_weights: WeakValueDictionary[Any, Weights] = WeakValueDictionary()
+# One for all models: each thread that runs llama.cpp gets a team of its own, and surplus teams slow them all.
+_thread = ThreadPoolExecutor(1, "onhand-model")
+_loading = threading.Lock()
 _models: WeakValueDictionary[Any, "LocalModel"] = WeakValueDictionary()
 _latest: deque["LocalModel"] = deque(maxlen=1)  # so that making an agent for each request does not reload it
-
-
-def _identity(path: Path) -> tuple[Path, int]:
-    return path.resolve(), path.stat().st_mtime_ns
 
 
 def shared_model(model: ModelName, context_size: int | None = None) -> "LocalModel":
     """The `LocalModel` that everyone who asks for this model gets, KV cache included."""
     with _loading:
-        key = (_identity(locate(model)), context_size)
+        key = (identity(locate(model)), context_size)
         loaded = _models[key] = _models.get(key) or LocalModel(model, context_size=context_size)
         _latest.append(loaded)
         return loaded
@@ -63,7 +63,7 @@ def tool_support_or_unreadable(path: Path) -> str:
 
 
 class LocalModel:
-    """Replies are written one at a time, in the order they were asked for, on the model's own thread.
+    """Replies are written one at a time, in the order they were asked for, on a thread of their own.
 
     A reader that is slow, stops reading, or calls the model again in mid-stream therefore blocks nobody.
     """
@@ -82,23 +82,40 @@ class LocalModel:
         self.name = DEFAULT_MODEL if model is None else os.fspath(model)
         self.path = locate(model)
         self._force_tokens, self._drafts = force_tokens, drafts
-        self._thread = ThreadPoolExecutor(1, "onhand-model")
-        with _loading:
-            key = (_identity(self.path), gpu_layers)
-            # llama.cpp calls back into Python as it loads, and would swallow a Ctrl-C that arrived there.
-            weights = _weights.get(key) or self._thread.submit(Weights, self.path, gpu_layers=gpu_layers).result()
-            _weights[key] = weights
+        self._load = shared_weights(self.path, gpu_layers)
+        weights = self._load.result()
         self.context_size = _context_size(weights, context_size)
         self.threads = threads or usable_cores()
         parking = min(_PARKING_BYTES, free_memory() // 8)
         on_disk = Snapshots(home() / "snapshots", weights.identity) if snapshots else None
-        self._cache = self._thread.submit(
-            PrefixCache, weights, self.context_size, self.threads, parking, on_disk
-        ).result()
-        self._vocabulary = Vocabulary(weights)
+        self._cache = _thread.submit(PrefixCache, weights, self.context_size, self.threads, parking, on_disk).result()
+        self._vocabulary = Vocabulary(weights, on_disk)
         self._prompter = Prompter(weights, self._vocabulary, self.context_size)
         self._repliers: dict[Traits, Replier] = {}
+        self._warming = Interrupt()
         self.tool_support = support_of(self._prompter.formats)
+
+    def warm(self, request: Request) -> None:
+        """Use idle time on a request whose last message may yet go on. Any real request stops this at once."""
+        self._warming.set()
+        self._warming = interrupt = Interrupt()
+
+        def work() -> None:
+            if interrupt.is_set() or (
+                request.shortlist and len(request.tools) > MOST_SHOWN and request.messages[-1].role == "user"
+            ):
+                return
+            with suppress(Interrupted, OnhandError):
+                prompt = self._prompter.build(request)
+                longer = replace(request.messages[-1], content=f"{request.messages[-1].content}~")
+                other = self._prompter.build(replace(request, messages=[*request.messages[:-1], longer]))
+                tokens = prompt.tokens[: common_prefix(prompt.tokens, other.tokens)]
+                self._replier(prompt.traits)
+                self._cache.prepare([*tokens, 0], prompt, interrupt)
+                if (rest := tokens[len(self._cache.tokens) :]) and self._cache.can_take_back:
+                    self._cache.extend(rest, interrupt, ())
+
+        _thread.submit(work)
 
     def clip(self, text: str, max_tokens: int) -> str:
         # No one result may crowd the rest out of a small context.
@@ -110,6 +127,7 @@ class LocalModel:
         return start if len(tokens) <= budget else start[: len(self._vocabulary.decode(tokens[:budget]))]
 
     def reply(self, request: Request) -> Generator[ReplyEvent, None, None]:
+        self._warming.set()
         if wrong := [token for token in request.logit_bias if not 0 <= token < len(self._vocabulary.pieces)]:
             raise RequestError(f"logit_bias names token {wrong[0]}, which this model does not have.")
         formats = self._prompter.formats
@@ -128,7 +146,7 @@ class LocalModel:
 
         try:
             yield ReplyStart()
-            yield from relay(lambda emit: self._thread.submit(write, emit), request.cancel)
+            yield from relay(lambda emit: _thread.submit(write, emit), request.cancel)
         finally:
             interrupt.set()
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import snowballstemmer
+import Stemmer
 from numpy.typing import NDArray
 
 from onhand.messages import Message, ToolDefinition
@@ -30,7 +30,7 @@ _FILLER = re.compile(
 
 @lru_cache(1 << 15)
 def _stem(word: str) -> str:
-    return str(snowballstemmer.stemmer("english").stemWord(word))  # a stemmer cannot be shared by threads
+    return str(Stemmer.Stemmer("english").stemWord(word))  # a stemmer cannot be shared by threads
 
 
 def _words(text: str) -> list[str]:

@@ -24,7 +24,7 @@ def echo(text: str) -> str:
 '''
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def browser(request):
     path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if path is None:

@@ -17,7 +17,7 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from onhand.assistant import export
-from onhand.assistant.chat import Answer, ConsentNeededError, Decision
+from onhand.assistant.chat import Answer, ConsentNeededError, Decision, warm
 from onhand.assistant.workbench import Workbench
 from onhand.errors import OnhandError
 from onhand.models.base import Model
@@ -56,7 +56,11 @@ def user_token() -> str:
     return str(token)
 
 
-class _Question(BaseModel):
+class _Input(BaseModel, defer_build=True):
+    pass
+
+
+class _Question(_Input):
     conversation: int | None = Field(None, ge=1, lt=2**62)
     text: str
     tools: bool = True
@@ -64,29 +68,29 @@ class _Question(BaseModel):
     consent: str = ""
 
 
-class _Change(BaseModel):
+class _Change(_Input):
     title: str | None = None
     tools: bool | None = None
 
 
-class _Decided(BaseModel):
+class _Decided(_Input):
     call_id: str
     decision: Decision
 
 
-class _ToolChange(BaseModel):
+class _ToolChange(_Input):
     name: str
     enabled: bool | None = None
     trusted: bool | None = None
 
 
-class _Pick(BaseModel):
+class _Pick(_Input):
     name: str = Field(min_length=1)
     base_url: str = ""
     api_key_env: str = ""
 
 
-class _Query(BaseModel):
+class _Query(_Input):
     id: int = Field(1, ge=1, lt=2**62)
     before: int | None = Field(None, ge=1, lt=2**62)
     offset: int = Field(0, ge=0, lt=2**31)
@@ -119,6 +123,7 @@ class ChatApp:
             ("POST", "conversations/{id}/stop", self._stop, _Query),
             ("POST", "conversations/{id}/decision", self._decide, _Decided),
             ("POST", "questions", self._ask, _Question),
+            ("POST", "typing", self._typing, _Question),
             ("GET", "settings", self._settings, _Query),
             ("PATCH", "settings", self._change_settings, RootModel[dict[str, Any]]),
             ("PATCH", "tools", self._change_tool, _ToolChange),
@@ -201,6 +206,10 @@ class ChatApp:
             self._runs = {id: run for id, run in self._runs.items() if id not in (*finished, answer.conversation)}
             self._runs[answer.conversation] = Run(answer)
         return {"conversation": answer.conversation, "question": answer.question.id}
+
+    def _typing(self, _: _Query, question: _Question) -> None:
+        if all(run.ended.is_set() for run in self._runs.values()):
+            warm(self._picker.model, self._workbench, question.conversation, question.text, question.tools)
 
     def _running(self, id: int) -> Run | None:
         run = self._runs.get(id)

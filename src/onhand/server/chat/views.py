@@ -4,19 +4,13 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from functools import cache
 from typing import Any
-
-from markdown_it import MarkdownIt
 
 from onhand.assistant.chat import ENDINGS
 from onhand.store.conversations import Record
 
 _LONGEST_RENDERED = 100_000
-
-
-class _Markdown(MarkdownIt):
-    def validateLink(self, url: str) -> bool:
-        return bool(re.match("https?://|mailto:", url, re.IGNORECASE))
 
 
 def _link(renderer: Any, tokens: Any, index: int, options: Any, environment: Any) -> Any:
@@ -25,11 +19,17 @@ def _link(renderer: Any, tokens: Any, index: int, options: Any, environment: Any
     return renderer.renderToken(tokens, index, options, environment)
 
 
-# No raw HTML, and no images: fetching one would tell its host whatever the model put in the address.
-_markdown = _Markdown("js-default", {"breaks": True, "maxNesting": 20}).disable("image")
-_markdown.add_render_rule("link_open", _link)
-for _cell in ("th", "td"):  # alignment comes as a style attribute, which the content policy forbids
-    _markdown.add_render_rule(f"{_cell}_open", lambda *_, tag=_cell: f"<{tag}>")
+@cache
+def _markdown() -> Any:
+    from markdown_it import MarkdownIt
+
+    # No raw HTML, and no images: fetching one would tell its host whatever the model put in the address.
+    markdown: Any = MarkdownIt("js-default", {"breaks": True, "maxNesting": 20}).disable("image")
+    markdown.validateLink = re.compile("https?://|mailto:", re.IGNORECASE).match
+    markdown.add_render_rule("link_open", _link)
+    for cell in ("th", "td"):  # alignment comes as a style attribute, which the content policy forbids
+        markdown.add_render_rule(f"{cell}_open", lambda *_, tag=cell: f"<{tag}>")
+    return markdown
 
 
 def views(records: Iterable[Record], skip: Iterable[int] = ()) -> Iterator[dict[str, Any]]:
@@ -44,7 +44,7 @@ def views(records: Iterable[Record], skip: Iterable[int] = ()) -> Iterator[dict[
             "id": record.id,
             "role": message.role,
             "text": message.content,
-            "html": _markdown.render(message.content)
+            "html": _markdown().render(message.content)
             if is_markdown and len(message.content) < _LONGEST_RENDERED
             else "",
             "reasoning": message.reasoning,

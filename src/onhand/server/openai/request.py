@@ -33,7 +33,7 @@ _UNSUPPORTED: dict[str, tuple[Any, ...]] = {
 class _Part(BaseModel):
     """Null means unset, and unknown fields are ignored."""
 
-    model_config = ConfigDict(strict=True, allow_inf_nan=False)
+    model_config = ConfigDict(strict=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -118,7 +118,7 @@ class _Body(_Part):
     tools: list[_Tool] = Field([], max_length=MOST_TOOLS)
     tool_choice: Literal["auto", "none", "required"] | _Choice = "auto"
     parallel_tool_calls: bool = True
-    response_format: _Format = _Format()
+    response_format: _Format = Field(default_factory=_Format)
     stop: Annotated[str, Field(max_length=256)] | list[Annotated[str, Field(max_length=256)]] = Field([])
     seed: int | None = None
     temperature: float = Field(0.7, ge=0, le=2)
@@ -131,10 +131,10 @@ class _Body(_Part):
     max_tokens: int | None = Field(None, ge=1)
     max_completion_tokens: int | None = Field(None, ge=1)
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
-    chat_template_kwargs: _TemplateOptions = _TemplateOptions()
+    chat_template_kwargs: _TemplateOptions = Field(default_factory=_TemplateOptions)
     shortlist: bool | None = None
     stream: bool = False
-    stream_options: _StreamOptions = _StreamOptions()
+    stream_options: _StreamOptions = Field(default_factory=_StreamOptions)
 
 
 @dataclass(frozen=True)

@@ -122,6 +122,15 @@ async function ask(text, replacing = null, consent = "") {
 }
 
 $("#composer").onsubmit = attempt(() => ask($("#message").value));
+// The model reads the tools, the history and the finished words while the user types.
+let pause;
+$("#message").oninput = $("#message").onfocus = () => {
+  clearTimeout(pause);
+  pause = setTimeout(() => {
+    const text = $("#message").value.replace(/\s*\S*$/, "");
+    if (!open.running && !open.sending) api("POST", "typing", { conversation: open.id, text, tools: open.tools }).catch(() => {});
+  }, 150);
+};
 $("#message").onkeydown = (event) => {
   if (event.key === "Escape" && open.running) $("#stop").click();
   if (event.key === "Enter" && !event.shiftKey && !event.isComposing) {
