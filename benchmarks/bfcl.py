@@ -83,3 +83,20 @@ def load(category):
         )
         for row in _rows(f"BFCL_v4_{category}")
     ]
+
+
+CATEGORIES = ("simple_python", "multiple", "parallel", "parallel_multiple", "live_simple", "irrelevance")
+
+
+def as_eval_cases(set_aside, each):
+    """The first `each` cases of each category, as `onhand eval` reads them."""
+    for category in CATEGORIES:
+        chosen = sorted((it for it in load(category) if it.set_aside == set_aside), key=_shuffled)[:each]
+        for case in chosen:
+            *history, last = case.messages
+            fields = {"id": case.id, "user": last["content"], "history": history, "tools": case.tools}
+            yield fields | {"calls": case.answers, "loose": True}
+
+
+def _shuffled(case):
+    return hashlib.sha256(case.id.encode()).digest()[2:]

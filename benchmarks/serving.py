@@ -11,7 +11,7 @@ from contextlib import suppress
 import httpx2
 import psutil
 
-from benchmarks.everyday import TURNS
+from benchmarks.workloads import TURNS
 from benchmarks.servers import onhand_server
 from onhand import Agent
 from onhand.weights import locate

@@ -17,11 +17,11 @@ from pathlib import Path
 
 import httpx2
 
-from benchmarks.everyday import is_right
 from benchmarks.servers import llama_server, onhand_server
 from benchmarks.workloads import workloads
 from onhand import ToolCall
 from onhand.engine.machine import usable_cores
+from onhand.evaluation.scoring import judge
 from onhand.weights import locate
 
 PEERS = {"flash off": (), "flash on": ("--flash",), "n-gram drafts": ("--ngram",)}
@@ -55,7 +55,7 @@ def turn(server, messages, case, tools):
         messages.append(reply := ask(server, messages, tools))
     whole = time.perf_counter() - started
     reply.pop("tool_calls", None)
-    return Outcome(to_call, whole, is_right(calls, case), len(reply.get("content") or ""))
+    return Outcome(to_call, whole, judge(calls, case["calls"]) == "right", len(reply.get("content") or ""))
 
 
 def run(servers, workload):

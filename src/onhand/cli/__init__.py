@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from onhand.cli import ask, chat, models, serve, settings, tools
+from onhand.cli import ask, chat, evaluate, models, serve, settings, tools
 from onhand.cli.terminal import note
 from onhand.errors import OnhandError
 
@@ -24,6 +24,7 @@ app = typer.Typer(
 app.command()(ask.ask)
 app.command()(chat.chat)
 app.command()(serve.serve)
+app.command("eval")(evaluate.evaluate)
 app.command()(settings.settings)
 app.add_typer(models.app, name="models")
 app.add_typer(tools.app, name="tools")

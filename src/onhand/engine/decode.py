@@ -34,6 +34,8 @@ class Decoding:
     cached: int = field(default=0, init=False)
     steps: int = field(default=0, init=False)
     out_of_room: bool = field(default=False, init=False)
+    logits: Logits | None = field(default=None, init=False)
+    """Those that the latest token was chosen from, unless it was forced."""
     _queued: list[int] = field(default_factory=list, init=False)
     _written: bytes = field(default=b"", init=False)
     _free: int = field(default=0, init=False)
@@ -62,7 +64,8 @@ class Decoding:
             if not self._queued and len(sequence) not in rows:
                 foreseen, rows = self._step(sequence)
             chosen = not self._queued
-            token = self._choose(rows[len(sequence)]) if chosen else self._queued.pop(0)
+            self.logits = rows[len(sequence)] if chosen else None
+            token = self._queued.pop(0) if self.logits is None else self._choose(self.logits)
             step = foreseen[0] if foreseen else None
             if self.drafter:
                 self.drafter.learn(step.guesses if step and chosen else (), token)

@@ -1,0 +1,94 @@
+"""Read a file of cases: one JSON object, or JSON Lines."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from onhand.errors import OnhandError
+
+_LARGEST_FILE = 64 << 20
+_SHARED = ("tools", "system", "loose")
+
+_Listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+Expected = Annotated[dict[str, dict[str, Annotated[list[Any], _Listed]]], Field(min_length=1, max_length=1)]
+"""A tool's name, and the accepted values of each argument. An empty string among them means it may be left out."""
+
+
+class Round(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    calls: list[Expected] = []
+    results: list[Any] = []
+
+
+class Case(Round):
+    id: str | int | None = None
+    why: str = ""
+    user: str
+    history: list[dict[str, Any]] = []
+    system: str | None = None
+    tools: list[dict[str, Any]] | None = None
+    rounds: list[Round] = []
+    """For a chain, in place of `calls` and `results`."""
+    answer_contains: Annotated[list[str], _Listed] = []
+    loose: bool = False
+    """Whether strings match regardless of case, spaces and the signs , . / - _ * ^"""
+
+    @property
+    def chain(self) -> list[Round]:
+        return self.rounds or [self]
+
+
+def read_cases(path: Path) -> list[Case]:
+    try:
+        if path.stat().st_size > _LARGEST_FILE:
+            raise OnhandError(f"{path} is larger than {_LARGEST_FILE >> 20} MB. Split it.")
+        text = path.read_text("utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        reason = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
+        raise OnhandError(f"Could not read {path}: {reason}.") from error
+    cases: list[Case] = []
+    shared: dict[str, Any] = {}
+    for value in _values(text, path):
+        for entry in value if isinstance(value, list) else [value]:
+            is_heading = isinstance(entry, dict) and "user" not in entry and entry.keys() & {"cases", *_SHARED}
+            if is_heading:
+                shared = {key: entry[key] for key in _SHARED if key in entry}
+            listed = entry.get("cases", []) if is_heading else [entry]
+            for fields in listed if isinstance(listed, list) else [listed]:
+                cases.append(_case(fields, shared, f"{path}, case {len(cases) + 1}"))
+    if not cases:
+        raise OnhandError(f"{path} holds no cases.")
+    return cases
+
+
+def _values(text: str, path: Path) -> list[Any]:
+    values, at, decoder = [], 0, json.JSONDecoder()
+    while True:
+        while text[at : at + 1].isspace():
+            at += 1
+        if at == len(text):
+            return values
+        try:
+            value, at = decoder.raw_decode(text, at)
+        except (ValueError, RecursionError) as error:
+            raise OnhandError(f"{path} is not valid JSON or JSON Lines: {error}") from error
+        values.append(value)
+
+
+def _case(fields: Any, shared: dict[str, Any], place: str) -> Case:
+    if not isinstance(fields, dict):
+        raise OnhandError(f"{place} is not an object.")
+    try:
+        case = Case.model_validate(shared | fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise OnhandError(f"{place}: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from error
+    if ("calls" in fields) == ("rounds" in fields):
+        raise OnhandError(f'{place} needs either "calls" (an empty list if none is wanted) or "rounds".')
+    continued = case.chain if case.answer_contains else case.chain[:-1]
+    if any(len(it.results) != len(it.calls) for it in continued):
+        raise OnhandError(f'{place} goes on after a round, so it needs one of "results" for each of that round\'s calls.')
+    return case
