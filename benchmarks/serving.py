@@ -11,8 +11,8 @@ from contextlib import suppress
 import httpx2
 import psutil
 
-from benchmarks.workloads import TURNS
 from benchmarks.servers import onhand_server
+from benchmarks.workloads import TURNS
 from onhand import Agent
 from onhand.weights import locate
 

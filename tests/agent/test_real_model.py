@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from onhand.evaluation.scoring import judge
 from onhand import Agent, ContextOverflowError, LocalModel, Message, tool
 from onhand.builtins import calculator
+from onhand.evaluation.scoring import judge
 from tests.support import CASES, calls_of
 
 TEMPERATURES = {"Oslo": -3, "Lisbon": 14}
@@ -144,7 +144,13 @@ def test_everyday_requests_are_right_and_forcing_halves_the_steps(real_model, re
         return [agent.generate_with_tools(it["user"], auto_execute=False, temperature=0) for it in turns["cases"]]
 
     forced, plain = run(real_model), run(LocalModel(real_path, force_tokens=False))
-    assert sum(judge(result.tool_calls, case["calls"]) == "right" for result, case in zip(forced, turns["cases"], strict=True)) >= 14
+    assert (
+        sum(
+            judge(result.tool_calls, case["calls"]) == "right"
+            for result, case in zip(forced, turns["cases"], strict=True)
+        )
+        >= 14
+    )
     assert sum(it.usage.steps for it in forced if it.tool_calls) * 2 <= sum(
         it.usage.steps for it in plain if it.tool_calls
     )

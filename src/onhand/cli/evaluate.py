@@ -19,7 +19,9 @@ def evaluate(
     file: Annotated[Path, typer.Argument(metavar="CASES", help="A JSON or JSON Lines file.")],
     model: ModelName = None,
     tools: ToolFiles = None,
-    pass_mark: Annotated[float, typer.Option(min=0, max=100, help="Exit with 1 if under this percentage is right.")] = 0,
+    pass_mark: Annotated[
+        float, typer.Option(min=0, max=100, help="Exit with 1 if under this percentage is right.")
+    ] = 0,
     context_size: ContextSize = None,
     base_url: BaseUrl = None,
     api_key_env: KeyVariable = None,
@@ -53,7 +55,8 @@ def evaluate(
         for row in (row for row in rows if row["verdict"] != "right"):
             got = [{call["name"]: call["arguments"]} for call in row["calls"]] or row["text"][:300]
             say(f"{row['case']}. {row['verdict']}: {row['user'][:200]}")
-            say(f"   wanted {json.dumps(row['expected'], ensure_ascii=False)}\n   got    {json.dumps(got, ensure_ascii=False)}")
+            for label, value in (("wanted", row["expected"]), ("got", got)):
+                say(f"   {label:6} {json.dumps(value, ensure_ascii=False)}")
         faults = "".join(f", {count} {verdict}" for verdict, count in counts.items() if verdict != "right")
         say(f"{counts['right']} of {len(rows)} right ({summary['percent_right']:.0f}%){faults}")
         say(f"First reply: median {latency['median_seconds']:.2f} s, longest {latency['longest_seconds']:.2f} s")

@@ -134,6 +134,10 @@ class Weights:
         return source.decode(errors="replace") if source else None
 
     @property
+    def name(self) -> str:
+        return self._metadata("general.name")
+
+    @property
     def trained_context(self) -> int:
         return lib.llama_model_n_ctx_train(self.handle)
 
@@ -161,7 +165,7 @@ class Weights:
     def _metadata(self, key: str) -> str:
         buffer = ctypes.create_string_buffer(256)
         lib.llama_model_meta_val_str(self.handle, key.encode(), buffer, len(buffer))
-        return buffer.value.decode()
+        return buffer.value.decode(errors="replace")
 
     def tokenize(self, text: str) -> list[int]:
         """Any special token that is spelled in `text` becomes that token."""

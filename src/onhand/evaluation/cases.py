@@ -65,7 +65,8 @@ def read_cases(path: Path) -> list[Case]:
 
 
 def _values(text: str, path: Path) -> list[Any]:
-    values, at, decoder = [], 0, json.JSONDecoder()
+    values: list[Any] = []
+    at, decoder = 0, json.JSONDecoder()
     while True:
         while text[at : at + 1].isspace():
             at += 1
@@ -90,5 +91,7 @@ def _case(fields: Any, shared: dict[str, Any], place: str) -> Case:
         raise OnhandError(f'{place} needs either "calls" (an empty list if none is wanted) or "rounds".')
     continued = case.chain if case.answer_contains else case.chain[:-1]
     if any(len(it.results) != len(it.calls) for it in continued):
-        raise OnhandError(f'{place} goes on after a round, so it needs one of "results" for each of that round\'s calls.')
+        raise OnhandError(
+            f'{place} goes on after a round, so it needs one of "results" for each of that round\'s calls.'
+        )
     return case

@@ -86,7 +86,11 @@ def _same(value: Any, wanted: Any, loose: bool) -> bool:
         literally = {key: [it] for key, it in wanted.items()}
         return _meets(value, literally, loose) or (lists_options and _meets(value, wanted, loose))
     if isinstance(wanted, list):
-        return isinstance(value, list) and len(value) == len(wanted) and all(map(_same, value, wanted, [loose] * len(value)))
+        return (
+            isinstance(value, list)
+            and len(value) == len(wanted)
+            and all(map(_same, value, wanted, [loose] * len(value)))
+        )
     if loose and isinstance(wanted, str) and isinstance(value, str):
         return _plain(value) == _plain(wanted)
     return bool(value == wanted) and isinstance(value, bool) == isinstance(wanted, bool)

@@ -23,6 +23,7 @@ from onhand.folders import home
 from onhand.formats.detect import Support, Traits
 from onhand.messages import ToolDefinition
 from onhand.models.base import Request, relay
+from onhand.models.judging import is_fitted
 from onhand.models.prompting import Prompt, Prompter, prompt_formats, support_of
 from onhand.models.replying import Replier
 from onhand.models.shortlist import MOST_SHOWN
@@ -78,12 +79,14 @@ class LocalModel:
         force_tokens: bool = True,
         drafts: bool = True,
         snapshots: bool = True,
+        review: bool = True,
     ) -> None:
         self.name = DEFAULT_MODEL if model is None else os.fspath(model)
         self.path = locate(model)
         self._force_tokens, self._drafts = force_tokens, drafts
         self._load = shared_weights(self.path, gpu_layers)
         weights = self._load.result()
+        self._fitted = review and is_fitted(weights.name)
         self.context_size = _context_size(weights, context_size)
         self.threads = threads or usable_cores()
         parking = min(_PARKING_BYTES, free_memory() // 8)
@@ -176,7 +179,7 @@ class LocalModel:
     def _replier(self, traits: Traits) -> Replier:
         if traits not in self._repliers:
             self._repliers[traits] = Replier(
-                self._vocabulary, self._prompter, traits, self._cache, self._force_tokens, self._drafts
+                self._vocabulary, self._prompter, traits, self._cache, self._force_tokens, self._drafts, self._fitted
             )
         return self._repliers[traits]
 

@@ -1,8 +1,9 @@
 """One reply of a local model: its sampling, its budgets and its events."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from onhand.engine.cache import PrefixCache
@@ -21,6 +22,7 @@ from onhand.messages import Usage
 from onhand.models.base import Request
 from onhand.models.constraining import Constrainer
 from onhand.models.guessing import Guesses, Phrasebook, Spelling
+from onhand.models.judging import Judge
 from onhand.models.prompting import Prompt, Prompter, map_strings
 
 
@@ -103,8 +105,9 @@ class Replier:
         cache: PrefixCache,
         forcing: bool,
         guessing: bool,
+        fitted: bool,
     ) -> None:
-        self._prompter = prompter
+        self._prompter, self._fitted = prompter, fitted
         self._vocabulary, self._reasoning, self._cache = vocabulary, traits.reasoning, cache
         self._drafter, self._guessing = Drafter(vocabulary.pieces) if forcing else None, guessing
         self._spelling, self._phrasebook = Spelling(vocabulary, traits.family.layouts[0]), Phrasebook()
@@ -118,7 +121,24 @@ class Replier:
         self._meaningful = grammar.own_markers()
         self._openers = frozenset(vocabulary.encode_more(layout.trigger)[0] for layout in family.layouts)
 
+    @cached_property
+    def _call_closers(self) -> list[int]:
+        return [token for token, piece in enumerate(self._vocabulary.pieces) if b"}}" in piece]
+
     def reply(self, request: Request, prompt: Prompt, interrupt: Interrupt) -> Iterator[ReplyEvent]:
+        judge = Judge(request, self._fitted)
+        end = yield from self._attempt(request, prompt, interrupt, judge)
+        if judge.withheld and not judge.called and end.finish_reason == "stop":
+            prose = replace(request, tool_choice="none", lead=request.lead or judge.lead)
+            second = yield from self._attempt(prose, prompt, interrupt, Judge(prose, fitted=False), judge.lead)
+            steps = end.usage.steps + second.usage.steps
+            end = replace(second, usage=replace(second.usage, cached_tokens=end.usage.cached_tokens, steps=steps))
+        yield end
+
+    def _attempt(
+        self, request: Request, prompt: Prompt, interrupt: Interrupt, judge: Judge, whole: str = ""
+    ) -> Generator[ReplyEvent, None, ReplyEnd]:
+        """With `whole`, the reply ends once it has said that."""
         opened = self._reasoning if prompt.thought == "open" else None
         progress = _Progress(request, Parser(self._forms, request.callable_tools, constrained=True, reasoning=opened))
         transcriber, stop = Transcriber(self._vocabulary, self._meaningful), _StopTexts(request.stop)
@@ -144,14 +164,21 @@ class Replier:
         try:
             for token in decoding:
                 written.append(self._vocabulary.pieces[token])
+                was_in_call = progress.parser.in_call
                 events = progress.advance(transcriber.add(token))
-                yield from stop.pass_on(map(_unguarded, events))
+                judge.observe(token, written[-1], decoding.logits, was_in_call, progress.parser.in_call)
+                yield from stop.pass_on(judge.pass_on(map(_unguarded, events)))
                 for name in (event.name for event in events if isinstance(event, CallStarted)):
                     # The grammar admits every tool. One that was left out is shown before its arguments are written.
                     if prompt.shortlist is not None and name not in prompt.shortlist:
                         prompt = self._prompter.build(request, [*prompt.shortlist, name])
                         decoding.prompt = prompt
-                if stop.reached or constraint.finished:
+                if (
+                    stop.reached
+                    or constraint.finished
+                    or judge.withheld
+                    or (whole and b"".join(written) == whole.encode())
+                ):
                     break
                 if interrupt.is_set() or progress.out_of_tokens:
                     finish = "cancelled" if interrupt.is_set() else "length"
@@ -160,16 +187,24 @@ class Replier:
                     decoding.insert(self._vocabulary.encode_more(self._reasoning.closer))
                 sampler.seen[token] += 1
                 self._tune(sampler, progress)
+                sampler.logit_bias = self._biases(request, judge)
         except Interrupted:
             finish = "cancelled"
-        yield from stop.pass_on(map(_unguarded, progress.parser.close()), last=True)
+        yield from stop.pass_on(judge.pass_on(map(_unguarded, progress.parser.close()), last=True), last=True)
         if decoding.out_of_room:
             finish = "length"
             yield Notice(f"The reply was cut off because the context of {self._cache.limit:,} tokens is full.")
         usage = Usage(len(prompt.tokens), progress.spoken + progress.thought, decoding.cached, decoding.steps)
-        yield ReplyEnd(finish, usage, prompt.shortlist)
         if guesses:
             guesses.remember(b"".join(written))
+        return ReplyEnd(finish, usage, prompt.shortlist)
+
+    def _biases(self, request: Request, judge: Judge) -> Mapping[int, float]:
+        if bias := judge.against_ending_reply():
+            return {**dict.fromkeys(self._ends, bias), **request.logit_bias}
+        if bias := judge.against_ending_call():
+            return {**dict.fromkeys(self._call_closers, bias), **request.logit_bias}
+        return request.logit_bias
 
     def _tune(self, sampler: Sampler, progress: _Progress) -> None:
         request = progress.request

@@ -1,16 +1,15 @@
 """Choose the few tools of a large catalog that a conversation is likely to need."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-import Stemmer
 from numpy.typing import NDArray
 
 from onhand.messages import Message, ToolDefinition
+from onhand.models.words import prose_in, stem, words_in
 
 Scores = NDArray[np.floating[Any]]
 
@@ -22,35 +21,6 @@ _MOST_WORDS = 200
 # A tool is kept if it scores this share of the best, less the margin. A weak best therefore keeps many.
 _SHARE, _MARGIN = 0.5, 0.8
 _ANOTHER_NEED = 0.8
-_FILLER = re.compile(
-    "an?|the|of|for|to|in|on|and|or|is|are|be|by|with|from|that|this|its?|as|at|me|my|your?|what|how|can|please"
-    "|[cw]ould|do|does|will|want|need|like|[a-z]"
-)
-
-
-@lru_cache(1 << 15)
-def _stem(word: str) -> str:
-    return str(Stemmer.Stemmer("english").stemWord(word))  # a stemmer cannot be shared by threads
-
-
-def _words(text: str) -> list[str]:
-    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", text).lower()
-    # Scripts without spaces are taken a character at a time.
-    found = re.findall(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]{1,30}", spaced)
-    return [word for word in found if not _FILLER.fullmatch(word)]
-
-
-def _prose_in(schema: Any) -> Iterator[str]:
-    if isinstance(schema, str):
-        yield schema
-    elif isinstance(schema, list):
-        yield from (text for item in schema for text in _prose_in(item))
-    elif isinstance(schema, dict):
-        properties = schema.get("properties", {})
-        yield from properties
-        yield from _prose_in(
-            [*properties.values(), *(schema.get(it) for it in ("description", "enum", "items", "anyOf"))]
-        )
 
 
 class Catalog:
@@ -64,9 +34,9 @@ class Catalog:
         lengths = np.ones(len(tools))
         for index, tool in enumerate(tools):
             salience.append({})
-            for text, weight in ((" ".join(_prose_in(tool.schema)), 1), (tool.description, 3), (tool.name, 4)):
-                for word in _words(text)[:_MOST_WORDS]:
-                    self._counts.setdefault(_stem(word), Counter())[index] += weight
+            for text, weight in ((" ".join(prose_in(tool.schema)), 1), (tool.description, 3), (tool.name, 4)):
+                for word in words_in(text)[:_MOST_WORDS]:
+                    self._counts.setdefault(stem(word), Counter())[index] += weight
                     salience[index][word] = min(weight / 3, 1)
                     lengths[index] += weight
         self._saturation = 3 * (0.6 + 0.4 * lengths / lengths.mean())
@@ -96,11 +66,11 @@ class Catalog:
         return list(dict.fromkeys([*(name for name in order if name in kept), *named]))
 
     def ranked(self, text: str) -> list[tuple[ToolDefinition, float]]:
-        totals = self._evidence(list(dict.fromkeys(_words(text)))[-_MOST_WORDS:]).sum(1)
+        totals = self._evidence(list(dict.fromkeys(words_in(text)))[-_MOST_WORDS:]).sum(1)
         return [(self._tools[index], float(totals[index])) for index in np.argsort(-totals, kind="stable")]
 
     def _pick(self, text: str, follows: bool) -> list[str]:
-        words = list({_stem(word): word for word in _words(text)}.values())[-_MOST_WORDS:]
+        words = list({stem(word): word for word in words_in(text)}.values())[-_MOST_WORDS:]
         evidence = self._evidence(words)
         totals = evidence.sum(1)
         ranked = np.argsort(-totals, kind="stable")[: _MOST_FOR_A_FOLLOW_UP if follows else _MOST_FOR_A_MESSAGE]
@@ -119,7 +89,7 @@ class Catalog:
         """For each tool and each word, how much the word speaks for the tool."""
         counts = np.zeros((len(self._names), len(words)))
         for column, word in enumerate(words):
-            found = self._counts.get(_stem(word), Counter())
+            found = self._counts.get(stem(word), Counter())
             counts[list(found), column] = list(found.values())
         having = (counts > 0).sum(0)
         rarity = np.log(1 + (len(self._names) - having + 0.5) / (having + 0.5))

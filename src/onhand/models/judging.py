@@ -1,0 +1,185 @@
+"""Review of each call before anyone sees it: whether to make it, what to correct in it, and how sure to be of it.
+
+The numbers here are fitted to one model (docs/accuracy.md). For any other, calls pass as they were written.
+"""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import takewhile
+
+from onhand.engine.llama import Logits
+from onhand.events import ArgumentsDelta, CallReady, CallStarted, ParseEvent
+from onhand.messages import Schema, ToolCall, ToolDefinition
+from onhand.models.base import Request
+from onhand.models.grounding import Evidence
+from onhand.models.signals import Signals, Trace, lead_of, log_chance, open_values, signals_of
+from onhand.models.words import stems_in, words_in
+
+# Logistic models: an intercept, then a weight for each of `Signals`.
+_WANTED = (-1.62, 0.43, 1.35, 0.9, -2.05, 2.23, -0.63, 0.73)
+_RIGHT = (-0.9, 0.18, 3.03, 2.54, -1.56, 1.07, 0.74, 0.39)
+_LEAST_WANTED = 0.4
+_DOUBTFUL_OPTION, _GUESSED_VALUE = -0.38, -1.0
+_AGAINST_ENDING_REPLY, _AGAINST_ENDING_CALL = -2.5, -4.5
+_LONGEST_HELD = 96
+"""In tokens. A call that gets this long is let through, so that its arguments stream."""
+
+_SEVERAL_PARTS = re.compile(r"\b(and|then|also|after|second|next|both|each)\b", re.IGNORECASE)
+_ONCE_MORE = re.compile(r"\b(again|twice|thrice|times|until|another|more|repeat|each|two|three|[2-9])\b", re.IGNORECASE)
+_FORBIDDING = re.compile(
+    r"\W*(?:please |just )?(?:don['’]?t|do not|never|no need to) (\w+)\b[^,.;:!?]*[.!\s]*", re.IGNORECASE
+)
+_PLAIN_KEYWORDS = {"type", "properties", "required", "additionalProperties", "description", "title", "default", "$defs"}
+
+
+def is_fitted(model_name: str) -> bool:
+    return re.sub(r"[\W_]", "", model_name.rpartition("/")[2].lower()) == "granite40350m"
+
+
+class Judge:
+    """Follows one reply, token by token."""
+
+    def __init__(self, request: Request, fitted: bool) -> None:
+        self._request, self._fitted = request, fitted
+        self._tools = {tool.name: tool for tool in request.callable_tools}
+        self._may_withhold = fitted and request.tool_choice == "auto"
+        self._answers_user = request.messages[-1].role == "user"
+        self._trace, self._length = Trace(), 0
+        self._last_choice: tuple[Logits, int] | None = None
+        self._tool: ToolDefinition | None = None
+        self._held: list[ParseEvent] | None = None
+        self._accepted: list[ToolCall] = []
+        self._spoke = self._just_called = False
+        self.withheld = False
+        """Whether a call was withheld, which ends the reply."""
+        self.lead = ""
+        """Words to begin the prose with that takes a withheld call's place."""
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        return Evidence(self._request.messages)
+
+    @property
+    def called(self) -> bool:
+        return bool(self._accepted)
+
+    def observe(self, token: int, piece: bytes, logits: Logits | None, was_in_call: bool, in_call: bool) -> None:
+        if was_in_call:
+            self._trace.add(piece, None if logits is None else log_chance(logits, token))
+            self._length += 1
+        elif self._tools:
+            self._last_choice = self._last_choice if logits is None else (logits.copy(), token)
+            if in_call:
+                self._trace = Trace(lead_of(*self._last_choice), piece) if self._last_choice else Trace(text=piece)
+                self._length, self._tool = 0, None
+        self._just_called = was_in_call and not in_call
+
+    def against_ending_reply(self) -> float:
+        """A bias for the end tokens. The model is too quick to stop when more calls were asked for."""
+        hasty = self._may_withhold and self._just_called and self._answers_user
+        return _AGAINST_ENDING_REPLY if hasty and _SEVERAL_PARTS.search(self._evidence.request) else 0
+
+    def against_ending_call(self) -> float:
+        """A bias for the tokens that close a call, while a switch that the request names is left unset."""
+        unset = (key for key in self._switches if f'"{key}"'.encode(errors="replace") not in self._trace.text)
+        return _AGAINST_ENDING_CALL if self._held and any(unset) else 0
+
+    @property
+    def _switches(self) -> list[str]:
+        properties = _properties(self._tool) if self._tool else {}
+        booleans = (key for key, schema in properties.items() if schema.get("type") == "boolean")
+        return [key for key in booleans if (stems := stems_in(key)) and stems <= self._evidence.topic]
+
+    def pass_on(self, events: Iterable[ParseEvent], last: bool = False) -> Iterator[ParseEvent]:
+        for event in takewhile(lambda _: not self.withheld, events):
+            if isinstance(event, CallStarted):
+                self._tool, self._held = self._tools.get(event.name), [] if self._fitted else None
+            if isinstance(event, CallReady):
+                yield from self._review(event.call)
+            elif self._held is not None:
+                self._held.append(event)
+            else:
+                self._spoke |= not isinstance(event, CallStarted | ArgumentsDelta)
+                yield event
+        if self._held and (last or self._length > _LONGEST_HELD):
+            held, self._held = self._held, None
+            yield from held
+
+    def _review(self, written: ToolCall) -> Iterator[ParseEvent]:
+        held, self._held, call = self._held, None, written
+        if not self._fitted or self._tool is None:
+            confidence = math.exp(sum(self._trace.chances)) * _logistic(self._trace.opening)
+        else:
+            signals = signals_of(written, self._tool, self._trace, self._evidence)
+            confidence = _predict(_RIGHT, signals)
+            if held:
+                call = self._corrected(written, self._tool)
+                self.withheld = self._may_withhold and self._is_unwanted(call, self._tool, signals)
+                if self.withheld:
+                    return
+        self._accepted.append(call)
+        if call.arguments == written.arguments:
+            yield from held or ()
+        else:
+            yield CallStarted(call.id, call.name)
+            yield ArgumentsDelta(call.id, json.dumps(call.arguments, ensure_ascii=False))
+        yield CallReady(replace(call, confidence=round(confidence, 3)))
+
+    def _corrected(self, call: ToolCall, tool: ToolDefinition) -> ToolCall:
+        """Without the optional arguments that were made up, and with the accents that the user wrote."""
+        if not tool.schema.keys() <= _PLAIN_KEYWORDS:  # a change might break the schema
+            return call
+        parts, properties, evidence, arguments = self._trace.parts(call), _properties(tool), self._evidence, {}
+        for key, value in call.arguments.items():
+            if key not in tool.schema.get("required", ()) and sum(parts[key]) < _DOUBTFUL_OPTION:
+                share = evidence.share(value)
+                if share == 0 or (share is None and not stems_in(key) & evidence.topic):
+                    continue
+            free_text = isinstance(value, str) and properties.get(key, {}).keys() <= _PLAIN_KEYWORDS
+            arguments[key] = evidence.as_written(value) if free_text else value
+        return replace(call, arguments=arguments)
+
+    def _is_unwanted(self, call: ToolCall, tool: ToolDefinition, signals: Signals) -> bool:
+        evidence, messages = self._evidence, self._request.messages
+        if self._repeats(call, self._accepted):
+            return True
+        parts, values = self._trace.parts(call), open_values(call, tool)
+        guessed = [key for key in values if evidence.share(values[key]) == 0 and sum(parts[key]) < _GUESSED_VALUE]
+        if self._accepted:  # its value may be in an earlier call's result, so it can wait for the next round
+            return bool(guessed)
+        if not self._answers_user:
+            results = list(takewhile(lambda message: message.role == "tool", reversed(messages)))
+            failed = any(message.content.lstrip('{" ').lower().startswith("error") for message in results)
+            asked = messages[-len(results) - 1].tool_calls if 0 < len(results) < len(messages) else ()
+            return not failed and self._repeats(call, asked)
+        if self._spoke:
+            return False
+        ban = _FORBIDDING.fullmatch(evidence.request)
+        if ban and stems_in(ban[1]) & stems_in(f"{tool.name} {tool.description}"):
+            self.lead = "All right, I won't."
+            return True
+        if _predict(_WANTED, signals) >= _LEAST_WANTED:
+            return False
+        if guessed and signals.named >= 0.5:
+            self.lead = f"I have not done that yet. What {' '.join(words_in(guessed[0])) or 'value'} should I use?"
+        return True
+
+    def _repeats(self, call: ToolCall, earlier: Sequence[ToolCall]) -> bool:
+        same = any((it.name, it.arguments) == (call.name, call.arguments) for it in earlier)
+        return same and not _ONCE_MORE.search(self._evidence.request)
+
+
+def _properties(tool: ToolDefinition) -> dict[str, Schema]:
+    return {key: it for key, it in tool.schema.get("properties", {}).items() if isinstance(it, dict)}
+
+
+def _predict(weights: Sequence[float], signals: Signals) -> float:
+    return _logistic(sum(weight * value for weight, value in zip(weights, (1, *signals), strict=True)))
+
+
+def _logistic(odds: float) -> float:
+    return 1 / (1 + math.exp(-max(odds, -50)))

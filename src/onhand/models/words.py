@@ -1,0 +1,42 @@
+"""The words of a request or a tool, for comparing one with the other."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import Stemmer
+
+_FILLER = re.compile(
+    "an?|the|of|for|to|in|on|and|or|is|are|be|by|with|from|that|this|its?|as|at|me|my|your?|what|how|can|please"
+    "|[cw]ould|do|does|will|want|need|like|[a-z]"
+)
+
+
+@lru_cache(1 << 15)
+def stem(word: str) -> str:
+    return str(Stemmer.Stemmer("english").stemWord(word))  # a stemmer cannot be shared by threads
+
+
+def words_in(text: str) -> list[str]:
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", text).lower()
+    # Scripts without spaces are taken a character at a time.
+    found = re.findall(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]{1,30}", spaced)
+    return [word for word in found if not _FILLER.fullmatch(word)]
+
+
+def prose_in(schema: Any) -> Iterator[str]:
+    if isinstance(schema, str):
+        yield schema
+    elif isinstance(schema, list):
+        yield from (text for item in schema for text in prose_in(item))
+    elif isinstance(schema, dict):
+        properties = schema.get("properties", {})
+        yield from properties
+        yield from prose_in(
+            [*properties.values(), *(schema.get(it) for it in ("description", "enum", "items", "anyOf"))]
+        )
+
+
+def stems_in(text: str) -> set[str]:
+    return set(map(stem, words_in(text)))
