@@ -111,7 +111,8 @@ def test_a_real_greeting_gets_prose_and_a_real_request_a_confident_call(real_mod
     def first(model, text):
         return Agent(model, [set_light]).generate_with_tools(text, auto_execute=False, temperature=0)
 
-    assert first(LocalModel(real_path, review=False), "Good morning!").tool_calls
-    greeted = first(real_model, "Good morning!")
-    assert greeted.text and not greeted.tool_calls
+    chat, unreviewed = ["Good morning", "Tell me a joke", "I love my new house"], LocalModel(real_path, review=False)
+    assert any(first(unreviewed, text).tool_calls for text in chat)
+    assert all((result := first(real_model, text)).text and not result.tool_calls for text in chat)
+    assert not first(real_model, "Don't turn on the kitchen light").tool_calls
     assert first(real_model, "Turn on the kitchen light").tool_calls[0].confidence > 0.7

@@ -23,11 +23,15 @@ from onhand.models.words import stems_in, words_in
 _WANTED = (-1.62, 0.43, 1.35, 0.9, -2.05, 2.23, -0.63, 0.73)
 _RIGHT = (-0.9, 0.18, 3.03, 2.54, -1.56, 1.07, 0.74, 0.39)
 _LEAST_WANTED = 0.4
-_DOUBTFUL_OPTION, _GUESSED_VALUE = -0.38, -1.0
+_DOUBTFUL = -0.38
+"""A value that is not in the conversation, and has a lower log-probability than this, was made up."""
 _AGAINST_ENDING_REPLY, _AGAINST_ENDING_CALL = -2.5, -4.5
 _LONGEST_HELD = 96
 """In tokens. A call that gets this long is let through, so that its arguments stream."""
 
+_LONGEST_REREAD = 2000
+
+_ABOUT_THE_ASSISTANT = re.compile(r"\b(you|your|tools?|help)\b", re.IGNORECASE)
 _SEVERAL_PARTS = re.compile(r"\b(and|then|also|after|second|next|both|each)\b", re.IGNORECASE)
 _ONCE_MORE = re.compile(r"\b(again|twice|thrice|times|until|another|more|repeat|each|two|three|[2-9])\b", re.IGNORECASE)
 _FORBIDDING = re.compile(
@@ -58,6 +62,8 @@ class Judge:
         """Whether a call was withheld, which ends the reply."""
         self.lead = ""
         """Words to begin the prose with that takes a withheld call's place."""
+        self.off_topic = False
+        """Whether that prose is better written without the tools, whose results the model would make up."""
 
     @cached_property
     def _evidence(self) -> Evidence:
@@ -135,7 +141,7 @@ class Judge:
             return call
         parts, properties, evidence, arguments = self._trace.parts(call), _properties(tool), self._evidence, {}
         for key, value in call.arguments.items():
-            if key not in tool.schema.get("required", ()) and sum(parts[key]) < _DOUBTFUL_OPTION:
+            if key not in tool.schema.get("required", ()) and sum(parts[key]) < _DOUBTFUL:
                 share = evidence.share(value)
                 if share == 0 or (share is None and not stems_in(key) & evidence.topic):
                     continue
@@ -148,7 +154,7 @@ class Judge:
         if self._repeats(call, self._accepted):
             return True
         parts, values = self._trace.parts(call), open_values(call, tool)
-        guessed = [key for key in values if evidence.share(values[key]) == 0 and sum(parts[key]) < _GUESSED_VALUE]
+        guessed = [key for key in values if evidence.share(values[key]) == 0 and sum(parts[key]) < _DOUBTFUL]
         if self._accepted:  # its value may be in an earlier call's result, so it can wait for the next round
             return bool(guessed)
         if not self._answers_user:
@@ -159,13 +165,15 @@ class Judge:
         if self._spoke:
             return False
         ban = _FORBIDDING.fullmatch(evidence.request)
-        if ban and stems_in(ban[1]) & stems_in(f"{tool.name} {tool.description}"):
+        if ban and stems_in(ban[1]) & stems_in(" ".join([*self._tools, tool.description])):
             self.lead = "All right, I won't."
             return True
         if _predict(_WANTED, signals) >= _LEAST_WANTED:
             return False
         if guessed and signals.named >= 0.5:
             self.lead = f"I have not done that yet. What {' '.join(words_in(guessed[0])) or 'value'} should I use?"
+        brief = sum(len(message.content) for message in messages) < _LONGEST_REREAD
+        self.off_topic = brief and not signals.named and not _ABOUT_THE_ASSISTANT.search(evidence.request)
         return True
 
     def _repeats(self, call: ToolCall, earlier: Sequence[ToolCall]) -> bool:

@@ -130,9 +130,13 @@ class Replier:
         end = yield from self._attempt(request, prompt, interrupt, judge)
         if judge.withheld and not judge.called and end.finish_reason == "stop":
             prose = replace(request, tool_choice="none", lead=request.lead or judge.lead)
+            if judge.off_topic:
+                prompt = self._prompter.build(prose := replace(prose, tools=()))
             second = yield from self._attempt(prose, prompt, interrupt, Judge(prose, fitted=False), judge.lead)
-            steps = end.usage.steps + second.usage.steps
-            end = replace(second, usage=replace(second.usage, cached_tokens=end.usage.cached_tokens, steps=steps))
+            written, steps = second.usage.completion_tokens, end.usage.steps + second.usage.steps
+            end = ReplyEnd(
+                second.finish_reason, replace(end.usage, completion_tokens=written, steps=steps), end.shortlist
+            )
         yield end
 
     def _attempt(
