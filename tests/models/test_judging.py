@@ -4,7 +4,7 @@ from typing import Literal
 import numpy as np
 import pytest
 
-from onhand import Agent, LocalModel, Message, ToolCall, ToolDefinition
+from onhand import Agent, LocalModel, Message, ToolCall, ToolDefinition, builtins
 from onhand.events import ArgumentsDelta, CallReady, CallStarted
 from onhand.models.base import Request
 from onhand.models.grounding import Evidence
@@ -116,3 +116,9 @@ def test_a_real_greeting_gets_prose_and_a_real_request_a_confident_call(real_mod
     assert all((result := first(real_model, text)).text and not result.tool_calls for text in chat)
     assert not first(real_model, "Don't turn on the kitchen light").tool_calls
     assert first(real_model, "Turn on the kitchen light").tool_calls[0].confidence > 0.7
+
+
+@pytest.mark.parametrize("question", ["What time is it?", "What's today's date?", "2+2"])
+def test_a_short_real_question_keeps_its_call(real_model, question):
+    tools = [builtins.calculator, builtins.get_current_datetime, builtins.get_device_info, builtins.web_search]
+    assert Agent(real_model, tools).generate_with_tools(question, auto_execute=False).tool_calls

@@ -20,8 +20,8 @@ from onhand.models.signals import Signals, Trace, lead_of, log_chance, open_valu
 from onhand.models.words import stems_in, words_in
 
 # Logistic models: an intercept, then a weight for each of `Signals`.
-_WANTED = (-1.62, 0.43, 1.35, 0.9, -2.05, 2.23, -0.63, 0.73)
-_RIGHT = (-0.9, 0.18, 3.03, 2.54, -1.56, 1.07, 0.74, 0.39)
+_WANTED = (-1.5, 0.42, 1.34, 0.95, -2.04, 2.43, -0.8, 0.7)
+_RIGHT = (-0.91, 0.18, 3.06, 2.57, -1.55, 1.01, 0.73, 0.4)
 _LEAST_WANTED = 0.4
 _DOUBTFUL = -0.38
 """A value that is not in the conversation, and has a lower log-probability than this, was made up."""

@@ -42,16 +42,20 @@ class Trace:
             self.chances.append(chance)
         self.text += piece
 
-    def parts(self, call: ToolCall) -> dict[str | None, list[float]]:
-        """The chances of each argument's tokens, with the name's under None."""
+    def parts(self, call: ToolCall, braces: bool = True) -> dict[str | None, list[float]]:
+        """The chances of each argument's tokens, with the name's under None.
+
+        Doubt at an opening brace is about whether to give arguments at all, and says nothing against the call.
+        """
         places = [self.text.find(call.name.encode()) + len(call.name)]
         for key in call.arguments:
             places.append(max(self.text.find(f'"{key}":'.encode(errors="replace"), places[-1]), places[-1]))
         parts: dict[str | None, list[float]] = {key: [] for key in (None, *call.arguments)}
         keys = list(parts)
         for start, chance in zip(self.starts, self.chances, strict=True):
-            # The comma before a key is the choice to write that argument.
-            parts[keys[bisect_right(places, start + 3, lo=1) - 1]].append(chance)
+            if braces or not self.text.startswith(b" {", start):
+                # The comma before a key is the choice to write that argument.
+                parts[keys[bisect_right(places, start + 3, lo=1) - 1]].append(chance)
         return parts
 
 
@@ -76,8 +80,13 @@ def open_values(call: ToolCall, tool: ToolDefinition) -> dict[str, Any]:
     return {key: value for key, value in call.arguments.items() if key in required and key not in listed}
 
 
+def _is_part(part: str, word: str) -> bool:
+    """Names run words together, as `datetime` does. Its stem has lost the last letter."""
+    return part == word or (len(part) >= 4 and part in f"{word}e")
+
+
 def signals_of(call: ToolCall, tool: ToolDefinition, trace: Trace, evidence: Evidence) -> Signals:
-    parts, schema, topic = trace.parts(call), tool.schema, evidence.topic
+    parts, schema, topic = trace.parts(call, braces=False), tool.schema, evidence.topic
     shares = map(evidence.share, open_values(call, tool).values())
     name = stems_in(tool.name) - {"get"}
     known = name | stems_in(" ".join([tool.description, *prose_in(schema), str(list(call.arguments.values()))]))
@@ -86,7 +95,7 @@ def signals_of(call: ToolCall, tool: ToolDefinition, trace: Trace, evidence: Evi
         name=max(sum(parts.pop(None)), -2),
         weakest=max(min((it for chances in parts.values() for it in chances), default=0), -2.5),
         ungrounded=1 - min((it for it in shares if it is not None), default=1),
-        named=len(name & topic) / max(len(name), 1),
+        named=sum(any(_is_part(it, word) for it in topic) for word in name) / max(len(name), 1),
         covered=len(known & topic) / max(len(topic), 1),
         length=math.log(min(1 + len(evidence.request) / 5, 40)),
     )
