@@ -84,6 +84,9 @@ def compared(times):
 def report(name, outcomes):
     rows = list(zip(*outcomes.values(), strict=True))
     alike = [row for row in rows if all(it.to_call for it in row)] or [row for row in rows if not row[0].to_call]
+    if not alike:
+        print(f"| {name} | No request made a call on every server | | | |", flush=True)
+        return
 
     def times(field):
         return {
