@@ -8,7 +8,6 @@ import threading
 from collections.abc import Generator, Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 
 from onhand.agent.options import Policy
 from onhand.errors import OnhandError, RequestError
@@ -28,6 +27,7 @@ from onhand.events import (
 )
 from onhand.messages import FinishReason, Message, ToolCall, ToolCallingResult, ToolResult, Usage
 from onhand.models.base import Model, Request
+from onhand.models.history import latest_results
 from onhand.tools.results import as_text, for_model
 from onhand.tools.runner import Approver, Runner, failed
 from onhand.tools.tool import Tool
@@ -179,7 +179,7 @@ class Turn:
 
     def _lead(self) -> str:
         """Begin the reply by saying what was not run. A small model would claim that it was, or invent a reason."""
-        answered = list(takewhile(lambda message: message.role == "tool", reversed(self.messages)))
+        answered = latest_results(self.messages)
         first = len(self.calls) - len(answered)
         latest = self.calls[first:]
         reasons = {

@@ -44,7 +44,6 @@ class Evidence:
         is_reply = asked > 0 and "?" in messages[asked - 1].content[-200:] and not self._is_pleasantry
         earlier = " ".join(it.content[-1000:] for it in messages[max(asked - 2, 0) : asked]) if is_reply else ""
         self.topic = stems_in(f"{earlier} {self.request}")
-        self.is_reply = is_reply
 
     @property
     def _is_pleasantry(self) -> bool:

@@ -12,6 +12,7 @@ from onhand.engine.drafting import Guess
 from onhand.engine.vocabulary import Vocabulary
 from onhand.formats.layout import Layout
 from onhand.messages import Message, ToolCall, ToolDefinition
+from onhand.models.history import latest_request
 
 Continuations = Iterator[tuple[bytes, object, float]]
 """Texts that may come next, each with its kind and the chance to assume until that is known."""
@@ -71,7 +72,7 @@ class Guesses:
         self._keys = {tool.name.encode(): list(tool.schema.get("properties", ()))[:16] for tool, _ in likely_tools}
         texts = (it.content[-_SOURCE_BYTES:] for it in messages[-8:] if it.role != "system")
         self._source = _GAP.join(text.encode(errors="replace") for text in texts)[-_SOURCE_BYTES:]
-        asked = next((it.content for it in reversed(messages) if it.role == "user"), "")
+        asked = latest_request(messages)
         self._request = asked[-4000:].encode(errors="replace")
         self._answering = bool(messages) and messages[-1].role == "tool"
         called = next((it.tool_calls[0].name for it in reversed(messages) if it.tool_calls), "")

@@ -29,6 +29,15 @@ def in_order(messages: Sequence[Message]) -> list[Message]:
     return ordered
 
 
+def latest_request(messages: Sequence[Message]) -> str:
+    return next((it.content for it in reversed(messages) if it.role == "user"), "")
+
+
+def latest_results(messages: Sequence[Message]) -> list[Message]:
+    """The results that the conversation ends with, the last first."""
+    return list(takewhile(lambda it: it.role == "tool", reversed(messages)))
+
+
 def size(message: Message) -> int:
     """Roughly its characters in a prompt."""
     return 16 + len(message.content) + sum(len(str(call.arguments)) for call in message.tool_calls)

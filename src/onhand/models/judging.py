@@ -16,6 +16,7 @@ from onhand.events import ArgumentsDelta, CallReady, CallStarted, ParseEvent
 from onhand.messages import Schema, ToolCall, ToolDefinition
 from onhand.models.base import Request
 from onhand.models.grounding import Evidence
+from onhand.models.history import latest_results
 from onhand.models.signals import Signals, Trace, lead_of, log_chance, open_values, signals_of
 from onhand.models.words import stems_in, words_in
 
@@ -91,8 +92,10 @@ class Judge:
 
     def against_ending_call(self) -> float:
         """A bias for the tokens that close a call, while a switch that the request names is left unset."""
+        if not self._held:
+            return 0
         unset = (key for key in self._switches if f'"{key}"'.encode(errors="replace") not in self._trace.text)
-        return _AGAINST_ENDING_CALL if self._held and any(unset) else 0
+        return _AGAINST_ENDING_CALL if any(unset) else 0
 
     @property
     def _switches(self) -> list[str]:
@@ -158,7 +161,7 @@ class Judge:
         if self._accepted:  # its value may be in an earlier call's result, so it can wait for the next round
             return bool(guessed)
         if not self._answers_user:
-            results = list(takewhile(lambda message: message.role == "tool", reversed(messages)))
+            results = latest_results(messages)
             failed = any(message.content.lstrip('{" ').lower().startswith("error") for message in results)
             asked = messages[-len(results) - 1].tool_calls if 0 < len(results) < len(messages) else ()
             return not failed and self._repeats(call, asked)

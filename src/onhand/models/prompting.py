@@ -18,7 +18,7 @@ from onhand.formats.prompt import PromptFormat
 from onhand.formats.template import ChatTemplate
 from onhand.messages import Message, ToolDefinition
 from onhand.models.base import Request
-from onhand.models.history import in_order, newest_turns, size
+from onhand.models.history import in_order, latest_request, newest_turns, size
 from onhand.models.shortlist import MOST_SHOWN, Catalog
 
 _USUAL_REPLY = 1024
@@ -132,7 +132,7 @@ class Prompter:
         """By shared words alone, which is quick enough to do for every request."""
         if not request.callable_tools:
             return []
-        asked = next((it.content for it in reversed(request.messages) if it.role == "user"), "")
+        asked = latest_request(request.messages)
         return self._by_words(json.dumps([tool.to_dict() for tool in request.callable_tools])).ranked(asked[-2000:])[:8]
 
     def _index(self, tools_json: str) -> Catalog:
