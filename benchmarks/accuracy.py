@@ -51,7 +51,8 @@ def main():
     everyday = Path(__file__).parent / f"requests-{'fitted' if options.fitted else 'set-aside'}.jsonl"
     with tempfile.TemporaryDirectory() as folder:
         files = {"everyday": everyday, "bfcl": Path(folder, "bfcl.jsonl")}
-        files["bfcl"].write_text("\n".join(map(json.dumps, bfcl.as_eval_cases(not options.fitted, options.each))))
+        cases = (it for name in bfcl.CATEGORIES for it in bfcl.as_eval_cases(name, not options.fitted, options.each))
+        files["bfcl"].write_text("\n".join(map(json.dumps, cases)))
         for name in options.servers:
             print(name)
             with onhand_server(path, home=folder) if name == "onhand" else llama_server(path, "--flash") as server:

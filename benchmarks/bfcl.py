@@ -88,14 +88,12 @@ def load(category):
 CATEGORIES = ("simple_python", "multiple", "parallel", "parallel_multiple", "live_simple", "irrelevance")
 
 
-def as_eval_cases(set_aside, each):
-    """The first `each` cases of each category, as `onhand eval` reads them."""
-    for category in CATEGORIES:
-        chosen = sorted((it for it in load(category) if it.set_aside == set_aside), key=_shuffled)[:each]
-        for case in chosen:
-            *history, last = case.messages
-            fields = {"id": case.id, "user": last["content"], "history": history, "tools": case.tools}
-            yield fields | {"calls": case.answers, "loose": True}
+def as_eval_cases(category, set_aside, each):
+    """The first `each` cases of a category, as `onhand eval` reads them."""
+    for case in sorted((it for it in load(category) if it.set_aside == set_aside), key=_shuffled)[:each]:
+        *history, last = case.messages
+        fields = {"id": case.id, "user": last["content"], "history": history, "tools": case.tools}
+        yield fields | {"calls": case.answers, "loose": True}
 
 
 def _shuffled(case):

@@ -7,8 +7,8 @@ import pytest
 from onhand import Agent, LocalModel, Message, ToolCall, ToolDefinition, builtins
 from onhand.events import ArgumentsDelta, CallReady, CallStarted
 from onhand.models.base import Request
-from onhand.models.grounding import Evidence
-from onhand.models.judging import Judge, is_fitted
+from onhand.models.review.grounding import Evidence
+from onhand.models.review.judging import Judge, is_fitted
 
 WEATHER = ToolDefinition(
     "get_weather",

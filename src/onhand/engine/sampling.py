@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,15 +24,19 @@ class Sampler:
     """The tokens that the penalties count."""
     decisive: frozenset[int] = frozenset()
     """Tokens never left to chance: one is picked if, and only if, it is the most likely."""
+    steering: Callable[[Logits], Mapping[int, float]] | None = None
+    """Gives further biases, having seen the logits."""
     _random: np.random.Generator = field(init=False)
 
     def __post_init__(self) -> None:
         self._random = np.random.default_rng(None if self.seed is None else self.seed % 2**64)
 
     def pick(self, logits: Logits) -> int:
-        if self.logit_bias or (self.seen and (self.presence_penalty or self.frequency_penalty)):
+        steered = self.steering(logits) if self.steering else {}
+        if steered or self.logit_bias or (self.seen and (self.presence_penalty or self.frequency_penalty)):
             logits = logits.copy()
-            logits[list(self.logit_bias)] += list(self.logit_bias.values())
+            for biases in (steered, self.logit_bias):
+                logits[list(biases)] += list(biases.values())
             logits[list(self.seen)] -= [self.presence_penalty + self.frequency_penalty * n for n in self.seen.values()]
         best = int(logits.argmax())
         if self.temperature <= 0 or best in self.decisive:

@@ -76,11 +76,11 @@ def _meets(arguments: Any, accepted: dict[str, list[Any]], loose: bool) -> bool:
     return (
         isinstance(arguments, dict)
         and arguments.keys() <= accepted.keys()
-        and all(any(_same(arguments.get(key, ""), it, loose) for it in options) for key, options in accepted.items())
+        and all(any(same(arguments.get(key, ""), it, loose) for it in options) for key, options in accepted.items())
     )
 
 
-def _same(value: Any, wanted: Any, loose: bool) -> bool:
+def same(value: Any, wanted: Any, loose: bool) -> bool:
     if isinstance(wanted, dict):
         lists_options = all(isinstance(it, list) for it in wanted.values())
         literally = {key: [it] for key, it in wanted.items()}
@@ -89,7 +89,7 @@ def _same(value: Any, wanted: Any, loose: bool) -> bool:
         return (
             isinstance(value, list)
             and len(value) == len(wanted)
-            and all(map(_same, value, wanted, [loose] * len(value)))
+            and all(map(same, value, wanted, [loose] * len(value)))
         )
     if loose and isinstance(wanted, str) and isinstance(value, str):
         return _plain(value) == _plain(wanted)

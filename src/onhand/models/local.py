@@ -23,9 +23,9 @@ from onhand.folders import home
 from onhand.formats.detect import Support, Traits
 from onhand.messages import ToolDefinition
 from onhand.models.base import Request, relay
-from onhand.models.judging import is_fitted
 from onhand.models.prompting import Prompt, Prompter, prompt_formats, support_of
 from onhand.models.replying import Replier
+from onhand.models.review.fitted import is_fitted
 from onhand.models.shortlist import MOST_SHOWN
 from onhand.weights import DEFAULT_MODEL, locate
 

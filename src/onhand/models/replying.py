@@ -1,9 +1,8 @@
 """One reply of a local model: its sampling, its budgets and its events."""
 
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Literal
 
 from onhand.engine.cache import PrefixCache
@@ -22,8 +21,9 @@ from onhand.messages import Usage
 from onhand.models.base import Request
 from onhand.models.constraining import Constrainer
 from onhand.models.guessing import Guesses, Phrasebook, Spelling
-from onhand.models.judging import Judge
 from onhand.models.prompting import Prompt, Prompter, map_strings
+from onhand.models.review.judging import Judge
+from onhand.models.review.steering import Steering
 
 
 @dataclass
@@ -121,10 +121,6 @@ class Replier:
         self._meaningful = grammar.own_markers()
         self._openers = frozenset(vocabulary.encode_more(layout.trigger)[0] for layout in family.layouts)
 
-    @cached_property
-    def _call_closers(self) -> list[int]:
-        return [token for token, piece in enumerate(self._vocabulary.pieces) if b"}}" in piece]
-
     def reply(self, request: Request, prompt: Prompt, interrupt: Interrupt) -> Iterator[ReplyEvent]:
         judge = Judge(request, self._fitted)
         end = yield from self._attempt(request, prompt, interrupt, judge)
@@ -154,6 +150,7 @@ class Replier:
             presence_penalty=request.presence_penalty,
             frequency_penalty=request.frequency_penalty,
             logit_bias=request.logit_bias,
+            steering=Steering(judge.reply, self._vocabulary.pieces, self._ends) if self._fitted else None,
         )
         constraint = self._constrainer.start(request, prompt.thought)
         # Drafts move the logits in their last digits, which is enough to change a seeded draw now and then.
@@ -191,7 +188,6 @@ class Replier:
                     decoding.insert(self._vocabulary.encode_more(self._reasoning.closer))
                 sampler.seen[token] += 1
                 self._tune(sampler, progress)
-                sampler.logit_bias = self._biases(request, judge)
         except Interrupted:
             finish = "cancelled"
         yield from stop.pass_on(judge.pass_on(map(_unguarded, progress.parser.close()), last=True), last=True)
@@ -202,13 +198,6 @@ class Replier:
         if guesses:
             guesses.remember(b"".join(written))
         return ReplyEnd(finish, usage, prompt.shortlist)
-
-    def _biases(self, request: Request, judge: Judge) -> Mapping[int, float]:
-        if bias := judge.against_ending_reply():
-            return {**dict.fromkeys(self._ends, bias), **request.logit_bias}
-        if bias := judge.against_ending_call():
-            return {**dict.fromkeys(self._call_closers, bias), **request.logit_bias}
-        return request.logit_bias
 
     def _tune(self, sampler: Sampler, progress: _Progress) -> None:
         request = progress.request

@@ -15,9 +15,10 @@ from onhand.engine.llama import Logits
 from onhand.events import ArgumentsDelta, CallReady, CallStarted, ParseEvent
 from onhand.messages import Schema, ToolCall, ToolDefinition
 from onhand.models.base import Request
-from onhand.models.grounding import Evidence
 from onhand.models.history import latest_results
-from onhand.models.signals import Signals, Trace, lead_of, log_chance, open_values, signals_of
+from onhand.models.review.cues import Reply
+from onhand.models.review.grounding import Evidence
+from onhand.models.review.signals import Signals, Trace, lead_of, log_chance, open_values, signals_of
 from onhand.models.words import stems_in, words_in
 
 # Logistic models: an intercept, then a weight for each of `Signals`.
@@ -26,23 +27,17 @@ _RIGHT = (-0.91, 0.18, 3.06, 2.57, -1.55, 1.01, 0.73, 0.4)
 _LEAST_WANTED = 0.4
 _DOUBTFUL = -0.38
 """A value that is not in the conversation, and has a lower log-probability than this, was made up."""
-_AGAINST_ENDING_REPLY, _AGAINST_ENDING_CALL = -2.5, -4.5
 _LONGEST_HELD = 96
 """In tokens. A call that gets this long is let through, so that its arguments stream."""
 
 _LONGEST_REREAD = 2000
 
 _ABOUT_THE_ASSISTANT = re.compile(r"\b(you|your|tools?|help)\b", re.IGNORECASE)
-_SEVERAL_PARTS = re.compile(r"\b(and|then|also|after|second|next|both|each)\b", re.IGNORECASE)
 _ONCE_MORE = re.compile(r"\b(again|twice|thrice|times|until|another|more|repeat|each|two|three|[2-9])\b", re.IGNORECASE)
 _FORBIDDING = re.compile(
     r"\W*(?:please |just )?(?:don['’]?t|do not|never|no need to) (\w+)\b[^,.;:!?]*[.!\s]*", re.IGNORECASE
 )
 _PLAIN_KEYWORDS = {"type", "properties", "required", "additionalProperties", "description", "title", "default", "$defs"}
-
-
-def is_fitted(model_name: str) -> bool:
-    return re.sub(r"[\W_]", "", model_name.rpartition("/")[2].lower()) == "granite40350m"
 
 
 class Judge:
@@ -58,7 +53,7 @@ class Judge:
         self._tool: ToolDefinition | None = None
         self._held: list[ParseEvent] | None = None
         self._accepted: list[ToolCall] = []
-        self._spoke = self._just_called = False
+        self._spoke = False
         self.withheld = False
         """Whether a call was withheld, which ends the reply."""
         self.lead = ""
@@ -69,6 +64,10 @@ class Judge:
     @cached_property
     def _evidence(self) -> Evidence:
         return Evidence(self._request.messages)
+
+    @cached_property
+    def reply(self) -> Reply:
+        return Reply(self._request.messages, self._request.callable_tools, self._evidence)
 
     @property
     def called(self) -> bool:
@@ -83,25 +82,8 @@ class Judge:
             if in_call:
                 self._trace = Trace(lead_of(*self._last_choice), piece) if self._last_choice else Trace(text=piece)
                 self._length, self._tool = 0, None
-        self._just_called = was_in_call and not in_call
-
-    def against_ending_reply(self) -> float:
-        """A bias for the end tokens. The model is too quick to stop when more calls were asked for."""
-        hasty = self._may_withhold and self._just_called and self._answers_user
-        return _AGAINST_ENDING_REPLY if hasty and _SEVERAL_PARTS.search(self._evidence.request) else 0
-
-    def against_ending_call(self) -> float:
-        """A bias for the tokens that close a call, while a switch that the request names is left unset."""
-        if not self._held:
-            return 0
-        unset = (key for key in self._switches if f'"{key}"'.encode(errors="replace") not in self._trace.text)
-        return _AGAINST_ENDING_CALL if any(unset) else 0
-
-    @property
-    def _switches(self) -> list[str]:
-        properties = _properties(self._tool) if self._tool else {}
-        booleans = (key for key, schema in properties.items() if schema.get("type") == "boolean")
-        return [key for key in booleans if (stems := stems_in(key)) and stems <= self._evidence.topic]
+        if self._fitted and self._tools:
+            self.reply.add(piece, in_call and not was_in_call)
 
     def pass_on(self, events: Iterable[ParseEvent], last: bool = False) -> Iterator[ParseEvent]:
         for event in takewhile(lambda _: not self.withheld, events):

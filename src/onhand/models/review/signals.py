@@ -9,7 +9,7 @@ import numpy as np
 
 from onhand.engine.llama import Logits
 from onhand.messages import ToolCall, ToolDefinition
-from onhand.models.grounding import Evidence
+from onhand.models.review.grounding import Evidence
 from onhand.models.words import prose_in, stems_in
 
 SURE = 9.0

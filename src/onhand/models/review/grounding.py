@@ -37,7 +37,7 @@ def folded(text: str) -> str:
 
 class Evidence:
     def __init__(self, messages: Sequence[Message]) -> None:
-        self._text = "\n".join(it.content[-_RECENT_CHARACTERS:] for it in (*messages[:1], *messages[1:][-12:]))
+        self.text = "\n".join(it.content[-_RECENT_CHARACTERS:] for it in (*messages[:1], *messages[1:][-12:]))
         asked = max((index for index, it in enumerate(messages) if it.role == "user"), default=0)
         self.request = messages[asked].content[-_RECENT_CHARACTERS:] if messages else ""
         # A reply to the assistant's question carries on the request before it.
@@ -50,17 +50,21 @@ class Evidence:
         return bool(re.match(r"\W*(no\b|thank|cheers|bye|goodbye|never ?mind)", self.request, re.IGNORECASE))
 
     @cached_property
-    def _folded(self) -> str:
-        return folded(self._text)
+    def folded(self) -> str:
+        return folded(self.text)
+
+    @cached_property
+    def words(self) -> set[str]:
+        return set(re.findall(r"\w+", self.folded))
 
     @cached_property
     def _stems(self) -> set[str]:
-        return {it[:5] for it in stems_in(self._folded)}
+        return {it[:5] for it in stems_in(self.folded)}
 
     @cached_property
-    def _numbers(self) -> set[float]:
-        digits = re.findall(r"\d{1,18}(?:\.\d{1,18})?", f"{self._folded} {self._folded.replace(',', '')}")
-        spelled = (_NUMBER_WORDS[word] for word in re.findall("[a-z]+", self._folded) if word in _NUMBER_WORDS)
+    def numbers(self) -> set[float]:
+        digits = re.findall(r"\d{1,18}(?:\.\d{1,18})?", f"{self.folded} {self.folded.replace(',', '')}")
+        spelled = (_NUMBER_WORDS[word] for word in re.findall("[a-z]+", self.folded) if word in _NUMBER_WORDS)
         return {round(float(it) * scale, 9) for it in {*digits, *spelled} for scale in _SCALES}
 
     def share(self, value: Any) -> float | None:
@@ -72,14 +76,14 @@ class Evidence:
         if isinstance(value, bool) or value is None:
             return None
         if not isinstance(value, str):
-            return float(abs(value) < 1e30 and round(abs(value), 9) in self._numbers)
+            return float(abs(value) < 1e30 and round(abs(value), 9) in self.numbers)
         text = folded(value[:_RECENT_CHARACTERS])
-        if text.strip() and re.search(rf"(?<![a-z]){re.escape(text)}", self._folded):
+        if text.strip() and re.search(rf"(?<![a-z]){re.escape(text)}", self.folded):
             return 1.0
-        if value.isupper() and value.isalpha() and 1 < len(value) < 4 and re.search(_initials(value), self._text):
+        if value.isupper() and value.isalpha() and 1 < len(value) < 4 and re.search(_initials(value), self.text):
             return 1.0
         found = [it[:5] in self._stems for it in stems_in(text)]
-        found += [float(it) in self._numbers for it in re.findall(r"\d{1,18}(?:\.\d{1,18})?", text)]
+        found += [float(it) in self.numbers for it in re.findall(r"\d{1,18}(?:\.\d{1,18})?", text)]
         return sum(found) / len(found) if found else 0.0
 
     def as_written(self, value: str) -> str:
