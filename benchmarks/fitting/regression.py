@@ -28,10 +28,7 @@ def fit(features, right, pull, prior, noise=0.0):
     return weights
 
 
-def crossed(features, groups, fitter):
-    """The chances at each choice, by weights that `fitter` gives for the choices of other groups."""
-    folds = np.random.default_rng(0).integers(FOLDS, size=groups.max() + 1)[groups]
-    result = np.zeros(features.shape[:2])
-    for fold in range(FOLDS):
-        result[folds == fold] = chances(features[folds == fold], fitter(folds != fold))
-    return result
+def folds(groups):
+    """For each fold, which rows are held out. A group's rows stay together."""
+    numbers = {group: number % FOLDS for number, group in enumerate(dict.fromkeys(groups))}
+    return [np.array([numbers[it] == fold for it in groups]) for fold in range(FOLDS)]

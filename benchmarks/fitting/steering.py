@@ -20,6 +20,10 @@ _OPENER = b"<tool_call>"
 _FAULTS = ("ends ", "leaves", "option", "number loses", "text is empty", "text has", "text drops", "place")
 
 
+def _is_labelled(lesson):
+    return bool(lesson.expected) and lesson.source not in ("tool only", "in conversation")
+
+
 def record(model, lesson):
     """At each choice: the reply so far, and the likeliest options as (piece or None, logit, whether it would do)."""
     choices = []
@@ -37,7 +41,7 @@ def record(model, lesson):
         choices.append((written, options[:MOST_CANDIDATES]))
         return min(decoding.ends) if chosen is None else chosen
 
-    if lesson.expected:
+    if _is_labelled(lesson):
         with patch.object(Decoding, "_choose", choose):
             list(model.reply(lesson.request))
     return choices
@@ -72,11 +76,14 @@ def fit(lessons, records):
 
     def passed(scores):
         failed = set(cases[~right[np.arange(len(rows)), scores.argmax(1)]])
-        return Counter(it.source for case, it in enumerate(lessons) if it.expected and case not in failed)
+        return Counter(it.source for case, it in enumerate(lessons) if _is_labelled(it) and case not in failed)
 
-    before, after = passed(features[..., 0]), passed(regression.crossed(features, cases, fitter))
+    steered = np.zeros(right.shape)
+    for held in regression.folds([str(lessons[it].tools) for it in cases]):
+        steered[held] = features[held] @ fitter(~held)
+    before, after = passed(features[..., 0]), passed(steered)
     print("Right once a call is opened: unsteered, and steered by cross-validation")
-    for source, count in Counter(it.source for it in lessons if it.expected).items():
+    for source, count in Counter(it.source for it in lessons if _is_labelled(it)).items():
         print(f"  {source}: {before[source]} and {after[source]} of {count}")
     scale, *weights = fitter(cases >= 0)
     return {"steering": {name: round(weight / scale, 1) for name, weight in zip(names, weights, strict=True)}}

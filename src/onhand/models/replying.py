@@ -150,8 +150,11 @@ class Replier:
             presence_penalty=request.presence_penalty,
             frequency_penalty=request.frequency_penalty,
             logit_bias=request.logit_bias,
-            steering=Steering(judge.reply, self._vocabulary.pieces, self._ends) if self._fitted else None,
         )
+        if self._fitted and request.callable_tools:
+            sampler.steering = Steering(
+                judge, self._vocabulary.pieces, self._ends, min(self._openers), not request.lead
+            )
         constraint = self._constrainer.start(request, prompt.thought)
         # Drafts move the logits in their last digits, which is enough to change a seeded draw now and then.
         guesses, written = None, []

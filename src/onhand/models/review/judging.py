@@ -1,6 +1,6 @@
 """Review of each call before anyone sees it: whether to make it, what to correct in it, and how sure to be of it.
 
-The numbers here are fitted to one model (docs/accuracy.md). For any other, calls pass as they were written.
+For a model that was not fitted, calls pass as they were written.
 """
 
 import json
@@ -18,13 +18,24 @@ from onhand.models.base import Request
 from onhand.models.history import latest_results
 from onhand.models.review.cues import Reply
 from onhand.models.review.grounding import Evidence
-from onhand.models.review.signals import Signals, Trace, lead_of, log_chance, open_values, signals_of
+from onhand.models.review.signals import (
+    Signals,
+    Trace,
+    at_best,
+    chance_of,
+    lead_of,
+    log_chance,
+    logistic,
+    mood_of,
+    open_values,
+    signals_of,
+)
 from onhand.models.words import stems_in, words_in
 
-# Logistic models: an intercept, then a weight for each of `Signals`.
-_WANTED = (-1.5, 0.42, 1.34, 0.95, -2.04, 2.43, -0.8, 0.7)
-_RIGHT = (-0.91, 0.18, 3.06, 2.57, -1.55, 1.01, 0.73, 0.4)
-_LEAST_WANTED = 0.4
+LEAST_WANTED = 0.3
+FURTHEST_OPENER = 2.5
+"""A call is tried if its opener is no further than this behind the likeliest token."""
+_WORTH_TRYING = 0.5
 _DOUBTFUL = -0.38
 """A value that is not in the conversation, and has a lower log-probability than this, was made up."""
 _LONGEST_HELD = 96
@@ -54,6 +65,8 @@ class Judge:
         self._held: list[ParseEvent] | None = None
         self._accepted: list[ToolCall] = []
         self._spoke = False
+        self._mood = 0.0
+        self._hope: Signals | None = None
         self.withheld = False
         """Whether a call was withheld, which ends the reply."""
         self.lead = ""
@@ -73,6 +86,14 @@ class Judge:
     def called(self) -> bool:
         return bool(self._accepted)
 
+    def towards_opening(self, logits: Logits, opener: int) -> dict[int, float]:
+        """Given the first logits of a reply, a bias towards a call that seems to be wanted."""
+        if not (self._may_withhold and self._answers_user and self._tools):
+            return {}
+        self._mood, lead = mood_of(logits), lead_of(logits, opener)
+        self._hope = at_best(self._tools.values(), lead, self._evidence, self._mood)
+        return {opener: FURTHEST_OPENER} if chance_of("wanted", self._hope) >= _WORTH_TRYING else {}
+
     def observe(self, token: int, piece: bytes, logits: Logits | None, was_in_call: bool, in_call: bool) -> None:
         if was_in_call:
             self._trace.add(piece, None if logits is None else log_chance(logits, token))
@@ -82,6 +103,11 @@ class Judge:
             if in_call:
                 self._trace = Trace(lead_of(*self._last_choice), piece) if self._last_choice else Trace(text=piece)
                 self._length, self._tool = 0, None
+                if self._hope and self._is_forbidden:
+                    self.withheld, self.lead = True, "All right, I won't."
+                elif self._hope and chance_of("wanted", self._hope) < LEAST_WANTED:
+                    self._withhold(self._hope)
+            self._hope = None
         if self._fitted and self._tools:
             self.reply.add(piece, in_call and not was_in_call)
 
@@ -103,10 +129,10 @@ class Judge:
     def _review(self, written: ToolCall) -> Iterator[ParseEvent]:
         held, self._held, call = self._held, None, written
         if not self._fitted or self._tool is None:
-            confidence = math.exp(sum(self._trace.chances)) * _logistic(self._trace.opening)
+            confidence = math.exp(sum(self._trace.chances)) * logistic(self._trace.opening)
         else:
-            signals = signals_of(written, self._tool, self._trace, self._evidence)
-            confidence = _predict(_RIGHT, signals)
+            signals = signals_of(written, self._tool, self._trace, self._evidence, self._mood)
+            confidence = chance_of("right", signals)
             if held:
                 call = self._corrected(written, self._tool)
                 self.withheld = self._may_withhold and self._is_unwanted(call, self._tool, signals)
@@ -149,17 +175,23 @@ class Judge:
             return not failed and self._repeats(call, asked)
         if self._spoke:
             return False
-        ban = _FORBIDDING.fullmatch(evidence.request)
-        if ban and stems_in(ban[1]) & stems_in(" ".join([*self._tools, tool.description])):
-            self.lead = "All right, I won't."
-            return True
-        if _predict(_WANTED, signals) >= _LEAST_WANTED:
+        if chance_of("wanted", signals) >= LEAST_WANTED:
             return False
         if guessed and signals.named >= 0.5:
             self.lead = f"I have not done that yet. What {' '.join(words_in(guessed[0])) or 'value'} should I use?"
-        brief = sum(len(message.content) for message in messages) < _LONGEST_REREAD
-        self.off_topic = brief and not signals.named and not _ABOUT_THE_ASSISTANT.search(evidence.request)
+        self._withhold(signals)
         return True
+
+    @property
+    def _is_forbidden(self) -> bool:
+        ban = _FORBIDDING.fullmatch(self._evidence.request)
+        said = " ".join(f"{it.name} {it.description}" for it in self._tools.values()) if ban else ""
+        return bool(ban and stems_in(ban[1]) & stems_in(said))
+
+    def _withhold(self, signals: Signals) -> None:
+        brief = sum(len(message.content) for message in self._request.messages) < _LONGEST_REREAD
+        self.off_topic = brief and not signals.named and not _ABOUT_THE_ASSISTANT.search(self._evidence.request)
+        self.withheld = True
 
     def _repeats(self, call: ToolCall, earlier: Sequence[ToolCall]) -> bool:
         same = any((it.name, it.arguments) == (call.name, call.arguments) for it in earlier)
@@ -168,11 +200,3 @@ class Judge:
 
 def _properties(tool: ToolDefinition) -> dict[str, Schema]:
     return {key: it for key, it in tool.schema.get("properties", {}).items() if isinstance(it, dict)}
-
-
-def _predict(weights: Sequence[float], signals: Signals) -> float:
-    return _logistic(sum(weight * value for weight, value in zip(weights, (1, *signals), strict=True)))
-
-
-def _logistic(odds: float) -> float:
-    return 1 / (1 + math.exp(-max(odds, -50)))

@@ -2,18 +2,22 @@
 
 import math
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from onhand.engine.llama import Logits
 from onhand.messages import ToolCall, ToolDefinition
+from onhand.models.review.fitted import WEIGHTS
 from onhand.models.review.grounding import Evidence
-from onhand.models.words import prose_in, stems_in
+from onhand.models.words import stems_in
 
 SURE = 9.0
 """A lead, in log-odds, past which more says nothing."""
+_STRONGEST_MOOD = 10
 
 
 def log_chance(logits: Logits, token: int) -> float:
@@ -68,9 +72,9 @@ class Signals(NamedTuple):
     """How much of the least grounded required value is not in the conversation."""
     named: float
     """The share of the words in the tool's name that the request has."""
-    covered: float
-    """The share of the request's words that the tool or the arguments have."""
     length: float
+    mood: float
+    """What the logits at the start of the reply say, by `mood_of`."""
 
 
 def open_values(call: ToolCall, tool: ToolDefinition) -> dict[str, Any]:
@@ -85,17 +89,56 @@ def _is_part(part: str, word: str) -> bool:
     return part == word or (len(part) >= 4 and part in f"{word}e")
 
 
-def signals_of(call: ToolCall, tool: ToolDefinition, trace: Trace, evidence: Evidence) -> Signals:
-    parts, schema, topic = trace.parts(call, braces=False), tool.schema, evidence.topic
-    shares = map(evidence.share, open_values(call, tool).values())
+def _named(tool: ToolDefinition, evidence: Evidence) -> float:
     name = stems_in(tool.name) - {"get"}
-    known = name | stems_in(" ".join([tool.description, *prose_in(schema), str(list(call.arguments.values()))]))
+    return sum(any(_is_part(it, word) for it in evidence.topic) for word in name) / max(len(name), 1)
+
+
+def _length(evidence: Evidence) -> float:
+    return math.log(min(1 + len(evidence.request) / 5, 40))
+
+
+def mood_of(logits: Logits) -> float:
+    """Log-odds that a call is wanted, from how the model would begin its reply.
+
+    The opener's own logit says little. Whether "Hello", "Sorry" or "Sure" come close behind it says much more.
+    """
+    tokens, weights, offset = _probe()
+    chosen = logits[tokens]
+    return float(np.clip(((chosen - chosen.mean()) * weights).sum() + offset, -_STRONGEST_MOOD, _STRONGEST_MOOD))
+
+
+@cache
+def _probe() -> tuple[list[int], Logits, float]:
+    probe = dict(WEIGHTS["mood"])
+    offset = probe.pop("offset")
+    return list(map(int, probe)), np.array(list(probe.values()), np.float32), offset
+
+
+def signals_of(call: ToolCall, tool: ToolDefinition, trace: Trace, evidence: Evidence, mood: float) -> Signals:
+    parts, shares = trace.parts(call, braces=False), map(evidence.share, open_values(call, tool).values())
     return Signals(
         opening=min(trace.opening, SURE),
         name=max(sum(parts.pop(None)), -2),
         weakest=max(min((it for chances in parts.values() for it in chances), default=0), -2.5),
         ungrounded=1 - min((it for it in shares if it is not None), default=1),
-        named=sum(any(_is_part(it, word) for it in topic) for word in name) / max(len(name), 1),
-        covered=len(known & topic) / max(len(topic), 1),
-        length=math.log(min(1 + len(evidence.request) / 5, 40)),
+        named=_named(tool, evidence),
+        length=_length(evidence),
+        mood=mood,
     )
+
+
+def at_best(tools: Iterable[ToolDefinition], opening: float, evidence: Evidence, mood: float) -> Signals:
+    """The signals of the best call that could still be written."""
+    named = max(_named(tool, evidence) for tool in tools)
+    return Signals(min(opening, SURE), 0, 0, 0, named, _length(evidence), mood)
+
+
+def chance_of(outcome: str, signals: Signals) -> float:
+    """That a call is `wanted`, or that it is `right`."""
+    weights = WEIGHTS[outcome]
+    return logistic(weights["offset"] + sum(weights[name] * it for name, it in signals._asdict().items()))
+
+
+def logistic(odds: float) -> float:
+    return 1 / (1 + math.exp(-max(odds, -50)))
