@@ -9,6 +9,7 @@ from pydantic import Field
 
 from onhand import Agent, ContextOverflowError, LocalModel, Message, ModelError, ToolCall, ToolDefinition
 from onhand.models.base import Request
+from onhand.models.replying import Replier
 from tests.support import calls_of
 from tests.support.tiny import TEMPLATE, write_gguf
 
@@ -142,18 +143,18 @@ def test_a_template_cannot_reach_python(tmp_path):
         Agent(path).generate("Hi")
 
 
-def test_a_family_that_declines_by_calling_a_tool_then_answers_without_tools(tmp_path):
+def test_a_family_that_declines_by_calling_a_tool_then_answers_without_tools(tmp_path, monkeypatch):
     call = '{"tool_name": "{{ c.function.name }}", "parameters": {{ c.function.arguments | tojson }}}'
     start, end = TEMPLATE.index("<tool_call>"), TEMPLATE.index("</tool_call>") + 12
     path = write_gguf(tmp_path / "m.gguf", template=f"{TEMPLATE[:start]}Action:```json[{call}]```{TEMPLATE[end:]}")
     model, offered = LocalModel(path), []
-    write = model._write
+    reply = Replier.reply
 
-    def insisting(request, *rest):
+    def insisting(self, request, *rest):
         offered.append([it.name for it in request.tools])
-        return write(replace(request, tool_choice=request.tools[-1]) if request.tools else request, *rest)
+        return reply(self, replace(request, tool_choice=request.tools[-1]) if request.tools else request, *rest)
 
-    model._write = insisting
+    monkeypatch.setattr(Replier, "reply", insisting)
     result = Agent(model, [ring]).generate_with_tools("Go", max_tokens=5, temperature=0)
     assert offered == [["ring", "directly-answer"], []]
     assert result.text and not result.tool_calls and not result.notices

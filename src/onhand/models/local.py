@@ -18,7 +18,7 @@ from onhand.engine.machine import free_memory, usable_cores
 from onhand.engine.snapshots import Snapshots
 from onhand.engine.vocabulary import Vocabulary
 from onhand.errors import ModelError, OnhandError, RequestError
-from onhand.events import CallReady, CallStarted, Notice, ReplyEnd, ReplyEvent, ReplyStart
+from onhand.events import Notice, ReplyEnd, ReplyEvent, ReplyStart
 from onhand.folders import home
 from onhand.formats.detect import Support, Traits
 from onhand.messages import ToolDefinition
@@ -26,6 +26,7 @@ from onhand.models.base import Request, relay
 from onhand.models.prompting import Prompt, Prompter, prompt_formats, support_of
 from onhand.models.replying import Replier
 from onhand.models.review.fitted import is_fitted
+from onhand.models.review.judging import Judge
 from onhand.models.shortlist import MOST_SHOWN
 from onhand.weights import DEFAULT_MODEL, locate
 
@@ -136,15 +137,14 @@ class LocalModel:
         formats = self._prompter.formats
         decline = formats[-1].traits.family.decline if formats and request.tools and not request.call_required else ""
         if decline and request.callable_tools:
-            first = replace(request, tools=[*request.callable_tools, ToolDefinition(decline)], allowed_tools=None)
-        else:
-            first, decline = replace(request, tools=()) if decline else request, ""
+            request = replace(request, tools=[*request.callable_tools, ToolDefinition(decline)], allowed_tools=None)
+        elif decline:  # such a model answers in prose only when it is offered no tools
+            request = replace(request, tools=())
         # Here and not in the queue, so that a request that cannot work is refused at once.
-        prompt, interrupt = self._prompter.build(first), Interrupt()
+        prompt, interrupt = self._prompter.build(request), Interrupt()
 
         def write(emit: Callable[[ReplyEvent], None]) -> None:
-            events = self._write(first, prompt, interrupt)
-            for event in self._unless_declined(events, decline, request, interrupt) if decline else events:
+            for event in self._write(request, prompt, interrupt, Judge(request, self._fitted, decline)):
                 emit(event)
 
         try:
@@ -153,33 +153,32 @@ class LocalModel:
         finally:
             interrupt.set()
 
-    def _unless_declined(
-        self, events: Iterator[ReplyEvent], decline: str, request: Request, interrupt: Interrupt
-    ) -> Iterator[ReplyEvent]:
-        """Some models answer in prose only when offered no tools, and ask for that by calling a tool."""
-        declines, called = set(), False
-        for event in events:
-            if isinstance(event, CallStarted) and event.name == decline:
-                declines.add(event.id)
-            elif isinstance(event, ReplyEnd) and declines and not called:
-                plain = replace(request, tools=())
-                yield from self._write(plain, self._prompter.build(plain), interrupt)
-            elif getattr(event.call if isinstance(event, CallReady) else event, "id", None) not in declines:
-                called |= isinstance(event, CallReady)
-                yield event
-
-    def _write(self, request: Request, prompt: Prompt, interrupt: Interrupt) -> Iterator[ReplyEvent]:
+    def _write(self, request: Request, prompt: Prompt, interrupt: Interrupt, judge: Judge) -> Iterator[ReplyEvent]:
+        """If its only call is withheld, the reply is written again, as prose."""
         if prompt.dropped_turns:
             turns = "turn was" if prompt.dropped_turns == 1 else f"{prompt.dropped_turns} turns were"
             yield Notice(
                 f"The oldest {turns} left out of the prompt to fit the context of {self.context_size:,} tokens."
             )
-        yield from self._replier(prompt.traits).reply(request, prompt, interrupt)
+        end = yield from self._replier(prompt.traits).reply(request, prompt, interrupt, judge)
+        if judge.withheld and not judge.called and end.finish_reason == "stop":
+            prose = replace(request, tool_choice="none", lead=request.lead or judge.lead)
+            if judge.off_topic:
+                prompt = self._prompter.build(prose := replace(prose, tools=()))
+            replier, unjudged = self._replier(prompt.traits), Judge(prose, fitted=False)
+            second = yield from replier.reply(
+                prose, prompt, interrupt, unjudged, judge.lead if judge.lead_is_all else ""
+            )
+            written, steps = second.usage.completion_tokens, end.usage.steps + second.usage.steps
+            end = ReplyEnd(
+                second.finish_reason, replace(end.usage, completion_tokens=written, steps=steps), end.shortlist
+            )
+        yield end
 
     def _replier(self, traits: Traits) -> Replier:
         if traits not in self._repliers:
             self._repliers[traits] = Replier(
-                self._vocabulary, self._prompter, traits, self._cache, self._force_tokens, self._drafts, self._fitted
+                self._vocabulary, self._prompter, traits, self._cache, self._force_tokens, self._drafts
             )
         return self._repliers[traits]
 

@@ -57,10 +57,7 @@ class Prompt(Source):
 class Prompter:
     def __init__(self, weights: Weights, vocabulary: Vocabulary, context_size: int) -> None:
         self._vocabulary, self._context_size = vocabulary, context_size
-        self._path, self._catalog = weights.path, lru_cache(4)(self._index)
-        self._by_words = lru_cache(32)(
-            lambda it: Catalog([ToolDefinition.from_dict(tool) for tool in json.loads(it)], None)
-        )
+        self._path, self._indexed = weights.path, lru_cache(8)(self._index)
         self.formats = prompt_formats(weights, vocabulary.text_of(weights.bos), vocabulary.text_of(weights.eos))
 
     def build(self, request: Request, also: Sequence[str] = ()) -> Prompt:
@@ -125,18 +122,21 @@ class Prompter:
 
     def _shortlist(self, request: Request, messages: list[Message]) -> list[str]:
         few = [tool.name for tool in request.callable_tools]
-        catalog = self._catalog(json.dumps([tool.to_dict() for tool in request.tools]))
-        return catalog.shortlist(messages, few if len(few) <= MOST_SHOWN else ())
+        return self._catalog(request.tools, by_meaning=True).shortlist(messages, few if len(few) <= MOST_SHOWN else ())
 
     def likely_tools(self, request: Request) -> list[tuple[ToolDefinition, float]]:
         """By shared words alone, which is quick enough to do for every request."""
         if not request.callable_tools:
             return []
         asked = latest_request(request.messages)
-        return self._by_words(json.dumps([tool.to_dict() for tool in request.callable_tools])).ranked(asked[-2000:])[:8]
+        return self._catalog(request.callable_tools, by_meaning=False).ranked(asked[-2000:])[:8]
 
-    def _index(self, tools_json: str) -> Catalog:
-        return Catalog([ToolDefinition.from_dict(tool) for tool in json.loads(tools_json)], self._word_vector)
+    def _catalog(self, tools: Sequence[ToolDefinition], by_meaning: bool) -> Catalog:
+        return self._indexed(json.dumps([tool.to_dict() for tool in tools]), by_meaning)
+
+    def _index(self, tools_json: str, by_meaning: bool) -> Catalog:
+        tools = [ToolDefinition.from_dict(tool) for tool in json.loads(tools_json)]
+        return Catalog(tools, self._word_vector if by_meaning else None)
 
     @cached_property
     def _word_vector(self) -> Callable[[str], Vector] | None:

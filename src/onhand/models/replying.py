@@ -105,9 +105,8 @@ class Replier:
         cache: PrefixCache,
         forcing: bool,
         guessing: bool,
-        fitted: bool,
     ) -> None:
-        self._prompter, self._fitted = prompter, fitted
+        self._prompter = prompter
         self._vocabulary, self._reasoning, self._cache = vocabulary, traits.reasoning, cache
         self._drafter, self._guessing = Drafter(vocabulary.pieces) if forcing else None, guessing
         self._spelling, self._phrasebook = Spelling(vocabulary, traits.family.layouts[0]), Phrasebook()
@@ -121,21 +120,7 @@ class Replier:
         self._meaningful = grammar.own_markers()
         self._openers = frozenset(vocabulary.encode_more(layout.trigger)[0] for layout in family.layouts)
 
-    def reply(self, request: Request, prompt: Prompt, interrupt: Interrupt) -> Iterator[ReplyEvent]:
-        judge = Judge(request, self._fitted)
-        end = yield from self._attempt(request, prompt, interrupt, judge)
-        if judge.withheld and not judge.called and end.finish_reason == "stop":
-            prose = replace(request, tool_choice="none", lead=request.lead or judge.lead)
-            if judge.off_topic:
-                prompt = self._prompter.build(prose := replace(prose, tools=()))
-            second = yield from self._attempt(prose, prompt, interrupt, Judge(prose, fitted=False), judge.lead)
-            written, steps = second.usage.completion_tokens, end.usage.steps + second.usage.steps
-            end = ReplyEnd(
-                second.finish_reason, replace(end.usage, completion_tokens=written, steps=steps), end.shortlist
-            )
-        yield end
-
-    def _attempt(
+    def reply(
         self, request: Request, prompt: Prompt, interrupt: Interrupt, judge: Judge, whole: str = ""
     ) -> Generator[ReplyEvent, None, ReplyEnd]:
         """With `whole`, the reply ends once it has said that."""
@@ -151,7 +136,7 @@ class Replier:
             frequency_penalty=request.frequency_penalty,
             logit_bias=request.logit_bias,
         )
-        if self._fitted and request.callable_tools:
+        if judge.fitted and request.callable_tools:
             sampler.steering = Steering(
                 judge, self._vocabulary.pieces, self._ends, min(self._openers), not request.lead
             )

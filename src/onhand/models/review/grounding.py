@@ -25,6 +25,8 @@ _NUMBER_WORDS |= {
     "hundred": 100,
 }
 _NUMBER_WORDS |= {"week": 7, "month": 30, "year": 365, "hour": 60}
+_SUM = re.compile(r"[\d ().+*/^%-]+")
+_OPERATORS = str.maketrans("×÷−", "*/-")
 _SCALES = (1, 100, 0.01, 1e3, 1e-3, 1e6, 1e9, 60, 12, 7)
 
 
@@ -87,16 +89,31 @@ class Evidence:
         return sum(found) / len(found) if found else 0.0
 
     def as_written(self, value: str) -> str:
-        """A value with the accents that it has in the request, if it differs from that in nothing else."""
-        if self.request.isascii() or not 3 <= len(value) <= 200 or value.lower() in self.request.lower():
+        """A value with the brackets or accents that it has in the request, if it differs from that in nothing else."""
+        return self._with_accents(self._with_brackets(value)) if 3 <= len(value) <= 200 else value
+
+    def _with_brackets(self, value: str) -> str:
+        if not _SUM.fullmatch(value):
             return value
-        at = folded(self.request).find(folded(value))
-        original = self.request[at : at + len(value)]
-        return (
-            value
-            if at < 0
-            else "".join(a if a.isascii() and b.isascii() else b for a, b in zip(value, original, strict=True))
-        )
+        plain = self.request.translate(_OPERATORS)
+        sums = [it.strip().rstrip(". ") for it in _SUM.findall(plain.replace("^", "**") if "**" in value else plain)]
+        # If the request has the same figures twice, bracketed differently, there is no telling which is meant.
+        alike = {it for it in sums if _bare(it) == _bare(value)}
+        written = alike.pop() if len(alike) == 1 else value
+        has_more = written.count("(") == written.count(")") > min(value.count("("), value.count(")"))
+        return written if has_more and re.search(r"[+*/^%]| - ", written) else value
+
+    def _with_accents(self, value: str) -> str:
+        if self.request.isascii() or value.lower() in self.request.lower():
+            return value
+        if (at := folded(self.request).find(folded(value))) < 0:
+            return value
+        pairs = zip(value, self.request[at : at + len(value)], strict=True)
+        return "".join(ours if (ours + theirs).isascii() else theirs for ours, theirs in pairs)
+
+
+def _bare(expression: str) -> str:
+    return re.sub("[ ()]", "", expression)
 
 
 def _initials(letters: str) -> str:

@@ -36,6 +36,8 @@ LEAST_WANTED = 0.3
 FURTHEST_OPENER = 2.5
 """A call is tried if its opener is no further than this behind the likeliest token."""
 _WORTH_TRYING = 0.5
+_NEARLY_WANTED = 0.1
+"""The prose after a call that is withheld with more of a chance than this first says so, or it might claim to have acted."""
 _DOUBTFUL = -0.38
 """A value that is not in the conversation, and has a lower log-probability than this, was made up."""
 _LONGEST_HELD = 96
@@ -52,10 +54,10 @@ _PLAIN_KEYWORDS = {"type", "properties", "required", "additionalProperties", "de
 
 
 class Judge:
-    """Follows one reply, token by token."""
+    """Follows one reply, token by token. `decline` is the tool, if any, by which a model asks to answer in prose."""
 
-    def __init__(self, request: Request, fitted: bool) -> None:
-        self._request, self._fitted = request, fitted
+    def __init__(self, request: Request, fitted: bool, decline: str = "") -> None:
+        self._request, self.fitted, self._decline = request, fitted, decline
         self._tools = {tool.name: tool for tool in request.callable_tools}
         self._may_withhold = fitted and request.tool_choice == "auto"
         self._answers_user = request.messages[-1].role == "user"
@@ -71,6 +73,7 @@ class Judge:
         """Whether a call was withheld, which ends the reply."""
         self.lead = ""
         """Words to begin the prose with that takes a withheld call's place."""
+        self.lead_is_all = True
         self.off_topic = False
         """Whether that prose is better written without the tools, whose results the model would make up."""
 
@@ -108,13 +111,16 @@ class Judge:
                 elif self._hope and chance_of("wanted", self._hope) < LEAST_WANTED:
                     self._withhold(self._hope)
             self._hope = None
-        if self._fitted and self._tools:
+        if self.fitted and self._tools:
             self.reply.add(piece, in_call and not was_in_call)
 
     def pass_on(self, events: Iterable[ParseEvent], last: bool = False) -> Iterator[ParseEvent]:
         for event in takewhile(lambda _: not self.withheld, events):
             if isinstance(event, CallStarted):
-                self._tool, self._held = self._tools.get(event.name), [] if self._fitted else None
+                if event.name == self._decline:
+                    self.withheld = self.off_topic = True
+                    return
+                self._tool, self._held = self._tools.get(event.name), [] if self.fitted else None
             if isinstance(event, CallReady):
                 yield from self._review(event.call)
             elif self._held is not None:
@@ -128,7 +134,7 @@ class Judge:
 
     def _review(self, written: ToolCall) -> Iterator[ParseEvent]:
         held, self._held, call = self._held, None, written
-        if not self._fitted or self._tool is None:
+        if not self.fitted or self._tool is None:
             confidence = math.exp(sum(self._trace.chances)) * logistic(self._trace.opening)
         else:
             signals = signals_of(written, self._tool, self._trace, self._evidence, self._mood)
@@ -147,7 +153,7 @@ class Judge:
         yield CallReady(replace(call, confidence=round(confidence, 3)))
 
     def _corrected(self, call: ToolCall, tool: ToolDefinition) -> ToolCall:
-        """Without the optional arguments that were made up, and with the accents that the user wrote."""
+        """Without the optional arguments that were made up, and with what was lost in copying restored."""
         if not tool.schema.keys() <= _PLAIN_KEYWORDS:  # a change might break the schema
             return call
         parts, properties, evidence, arguments = self._trace.parts(call), _properties(tool), self._evidence, {}
@@ -192,6 +198,8 @@ class Judge:
         brief = sum(len(message.content) for message in self._request.messages) < _LONGEST_REREAD
         self.off_topic = brief and not signals.named and not _ABOUT_THE_ASSISTANT.search(self._evidence.request)
         self.withheld = True
+        if not self.lead and chance_of("wanted", signals) >= _NEARLY_WANTED:
+            self.lead, self.lead_is_all = "I have not used a tool for this.", False
 
     def _repeats(self, call: ToolCall, earlier: Sequence[ToolCall]) -> bool:
         same = any((it.name, it.arguments) == (call.name, call.arguments) for it in earlier)

@@ -43,7 +43,7 @@ _TOKEN = re.compile(
 
 
 def calculator(expression: str) -> str:
-    """Evaluate a mathematical expression.
+    """Evaluate a mathematical expression. Look up any unknown number with another tool first.
 
     Args:
         expression: The expression to evaluate
