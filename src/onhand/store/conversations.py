@@ -8,7 +8,7 @@ from typing import Any
 
 from onhand.errors import RequestError
 from onhand.messages import Message
-from onhand.store.database import transaction
+from onhand.store.database import DamagedError, transaction
 
 _LONGEST_TITLE = 80
 _COLUMNS = "id, title, updated, tools, sent_to"
@@ -92,7 +92,10 @@ def records(id: int, last: int = -1, before: int | None = None) -> list[Record]:
     query = "SELECT id, message, details FROM messages WHERE conversation = ? AND id < ? ORDER BY id DESC LIMIT ?"
     with transaction() as database:
         rows = database.execute(query, (id, before or 2**62, last)).fetchall()
-    return [Record(Message.from_dict(json.loads(row[1])), json.loads(row[2]), row[0]) for row in reversed(rows)]
+        try:
+            return [Record(Message.from_dict(json.loads(it[1])), json.loads(it[2]), it[0]) for it in reversed(rows)]
+        except (ValueError, TypeError, LookupError, AttributeError) as error:
+            raise DamagedError from error
 
 
 def add_question(id: int | None, text: str, tools: bool, sent_to: str, replacing: int | None) -> tuple[int, Record]:

@@ -1,5 +1,6 @@
 """Open the database, which only its owner can read."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -7,26 +8,11 @@ from pathlib import Path
 
 from onhand.errors import OnhandError
 from onhand.folders import home
+from onhand.store.schema import migrate
 
-# The format's version is the number of these that have been applied. Add to the list; never edit it.
-_MIGRATIONS = [
-    "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    """CREATE TABLE conversations (
-        id INTEGER PRIMARY KEY AUTOINCREMENT,
-        title TEXT NOT NULL,
-        updated REAL NOT NULL DEFAULT 0,
-        tools INTEGER NOT NULL DEFAULT 1,
-        sent_to TEXT NOT NULL DEFAULT ''
-    )""",
-    """CREATE TABLE messages (
-        id INTEGER PRIMARY KEY AUTOINCREMENT,
-        conversation INTEGER NOT NULL REFERENCES conversations ON DELETE CASCADE,
-        folded TEXT NOT NULL,  -- the text in lower case, for searching
-        message TEXT NOT NULL,  -- as the OpenAI API writes it
-        details TEXT NOT NULL
-    )""",
-    "CREATE INDEX messages_by_conversation ON messages (conversation)",
-]
+
+class DamagedError(ValueError):
+    """Raised in a transaction, for a row that is not as it was written."""
 
 
 def database_path() -> Path:
@@ -35,26 +21,30 @@ def database_path() -> Path:
 
 @contextmanager
 def transaction() -> Iterator[sqlite3.Connection]:
+    """If the file proves to be damaged, this fails, and leaves a sound one for the next."""
     path = database_path()
     try:
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(0o600)
-        with closing(sqlite3.connect(path, timeout=10)) as connection, connection:
-            if _version(connection) < len(_MIGRATIONS):
-                connection.execute("BEGIN IMMEDIATE")
-                for migration in _MIGRATIONS[_version(connection) :]:
-                    connection.execute(migration)
-                connection.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")
-                connection.commit()
-            connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
-            yield connection
+        opened = path.stat()
+        try:
+            with closing(sqlite3.connect(path, timeout=10)) as connection, connection:
+                migrate(connection)
+                connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+                yield connection
+        except (sqlite3.Error, ValueError) as error:
+            if not _means_damage(error):
+                raise
+            from onhand.store.salvage import salvage
+
+            raise OnhandError(f"The database {path} was damaged. {salvage(path, opened)} Try again.") from error
     except (sqlite3.Error, OSError) as error:
         raise OnhandError(f"Could not use the database {path}: {error}") from error
 
 
-def _version(connection: sqlite3.Connection) -> int:
-    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-    if version > len(_MIGRATIONS):
-        raise OnhandError(f"{database_path()} was written by a newer onhand. Upgrade onhand to use it.")
-    return version
+def _means_damage(error: Exception) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    # Python gives no code for a value that is not UTF-8.
+    in_file = code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "Could not decode" in str(error)
+    return in_file or isinstance(error, DamagedError | json.JSONDecodeError | UnicodeDecodeError)

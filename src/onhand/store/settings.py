@@ -43,8 +43,8 @@ def write(changes: Mapping[str, Any]) -> None:
         database.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", rows)
 
 
-def preferences() -> Preferences:
-    stored = read()
+def preferences(stored: Mapping[str, Any] | None = None) -> Preferences:
+    stored = read() if stored is None else stored
     return Preferences(**{it.name: stored[it.name] for it in fields(Preferences) if it.name in stored})
 
 
