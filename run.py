@@ -25,8 +25,7 @@ def install(extras: str) -> None:
     print("Setting up .venv. The first time compiles llama.cpp, which takes some minutes.", file=sys.stderr)
     if not any(VENV.glob("installed*")):
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    # Image and audio support is a good part of the compile, and onhand does not use it.
-    environment = {**os.environ, "CMAKE_ARGS": f"-DLLAVA_BUILD=OFF {os.environ.get('CMAKE_ARGS', '')}"}
+    environment = {"SKBUILD_CMAKE_DEFINE": f"CMAKE_PROJECT_INCLUDE={(ROOT / 'lean.cmake').as_posix()}", **os.environ}
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-e", f".{extras}"]
     if subprocess.call(pip, cwd=ROOT, env=environment, stdin=subprocess.DEVNULL, stdout=sys.stderr):
         sys.exit("The install failed; see above. It needs a network connection and a C++ compiler.")

@@ -46,6 +46,14 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def installed(real_path, home):
+    """The default model, in this test's own home."""
+    link = home.joinpath(*real_path.parts[-5:])
+    link.parent.mkdir(parents=True)
+    link.symlink_to(real_path)
+
+
+@pytest.fixture
 def hub(monkeypatch, tmp_path):
     """A Hub on loopback, which commands started from here on will use."""
     with FakeHub() as server:

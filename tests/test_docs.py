@@ -12,8 +12,5 @@ EXAMPLES = {
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_the_example_runs(name, real_path, home):
-    installed = home.joinpath(*real_path.parts[-5:])
-    installed.parent.mkdir(parents=True)
-    installed.symlink_to(real_path)
+def test_the_example_runs(name, installed):
     exec(EXAMPLES[name], {"__name__": "example"})

@@ -39,22 +39,6 @@ def _is_right(call, lesson):
     return any(judge([call], [it], True) == "right" or (by_name and it == {call.name: {}}) for it in lesson.expected)
 
 
-def _logistic_fit(values, outcomes, pull, shares):
-    """An offset, then a weight for each column. The pull is on columns of unit spread."""
-    middle, spread = values.mean(0), values.std(0)
-    scaled, pulls = np.c_[np.ones(len(values)), (values - middle) / spread], np.r_[1e-3, pull]
-    weights = np.zeros(scaled.shape[1])
-    for _ in range(10):
-        chances = _chances(scaled[:, 1:], weights)
-        slope = scaled.T @ (shares * (chances - outcomes)) + pulls * weights
-        weights -= np.linalg.solve(scaled.T * (shares * chances * (1 - chances)) @ scaled + np.diag(pulls), slope)
-    return np.r_[weights[0] - (weights[1:] * middle / spread).sum(), weights[1:] / spread]
-
-
-def _chances(values, weights):
-    return 1 / (1 + np.exp(-weights[0] - values @ weights[1:]))
-
-
 def fit(lessons, records):
     made = [(lesson, seen) for lesson, seen in zip(lessons, records, strict=True) if "call" in seen]
     sources = np.array([lesson.source for lesson, _ in made])
@@ -71,7 +55,7 @@ def fit(lessons, records):
     pull = np.r_[np.ones(signals.shape[1]), np.full(len(tokens), _PROBE_PULL)]
 
     def fitter(chosen):
-        return _logistic_fit(values[chosen], wanted[chosen], pull, shares[chosen])
+        return regression.fit_logistic(values[chosen], wanted[chosen], pull, shares[chosen])
 
     def mood(rows, weights):
         return (logits[rows] - logits[right].mean(0)) @ weights[own:]
@@ -80,7 +64,7 @@ def fit(lessons, records):
     folds = regression.folds([str(lesson.tools) for lesson, _ in made])
     for held in folds:
         weights = fitter(~held)
-        chances[held], moods[held] = _chances(values[held], weights), mood(held, weights)
+        chances[held], moods[held] = regression.chances_of(values[held], weights), mood(held, weights)
     _report_withholding(lessons, sources, chances >= LEAST_WANTED, signals[:, 0] > 0, wanted, right)
 
     # Confidence learns from moods of toolboxes that the probe had not seen, and from calls that would be shown.
@@ -88,10 +72,10 @@ def fit(lessons, records):
     with_mood, confidence = np.c_[signals, moods], np.zeros(len(made))
 
     def confidence_fitter(chosen):
-        return _logistic_fit(with_mood[chosen], right[chosen], np.ones(own), np.ones(chosen.sum()))
+        return regression.fit_logistic(with_mood[chosen], right[chosen], np.ones(own), np.ones(chosen.sum()))
 
     for held in folds:
-        confidence[held] = _chances(with_mood[held], confidence_fitter(shown & ~held))
+        confidence[held] = regression.chances_of(with_mood[held], confidence_fitter(shown & ~held))
     _report_confidence(confidence[shown], right[shown])
 
     weights, names = fitter(np.ones(len(made), bool)), ["offset", *Signals._fields]

@@ -11,7 +11,7 @@ from onhand import Message, ToolCall, ToolDefinition, ToolParameter
 from onhand.evaluation.cases import Case, read_cases
 from onhand.models.base import Request
 from onhand.models.words import stems_in
-from onhand.tools.results import as_text
+from onhand.values import as_text
 
 _HERE = Path(__file__).parent
 _MORE_BFCL = {"live_multiple": 70, "live_parallel": 7, "live_parallel_multiple": 7, "live_irrelevance": 70}

@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import KW_ONLY, asdict, dataclass, field, fields
 from typing import Any, Literal
+
+from onhand.values import jsonable, visible
 
 Schema = dict[str, Any]
 Role = Literal["system", "user", "assistant", "tool"]
@@ -79,6 +81,10 @@ class ToolCall:
     arguments: dict[str, Any] = field(default_factory=dict)
     confidence: float | None = None
 
+    def __str__(self) -> str:
+        """Safe to show to whoever approves it: what cannot be seen is escaped."""
+        return visible(f"{self.name}({json.dumps(self.arguments, ensure_ascii=False, default=str)})")
+
     @classmethod
     def from_dict(cls, call: Mapping[str, Any]) -> ToolCall:
         """Read an entry of an OpenAI `tool_calls` list. Arguments that are no JSON object count as none."""
@@ -115,6 +121,10 @@ class ToolResult:
     call: ToolCall | None = field(default=None, repr=False, compare=False)
     """The call as it was run, with any edit."""
 
+    def to_dict(self) -> dict[str, Any]:
+        shown = ("call_id", "name", "success", "denied", "result", "error", "duration_ms")
+        return {name: jsonable(getattr(self, name)) for name in shown}
+
 
 @dataclass(frozen=True)
 class Message:
@@ -136,7 +146,7 @@ class Message:
         role: Any = "system" if message.get("role") == "developer" else message.get("role")
         if role not in ("system", "user", "assistant", "tool"):
             raise ValueError(f"{role!r} is not a role")
-        content = message.get("content") or ""
+        content = message.get("content") or message.get("refusal") or ""
         if not isinstance(content, str):
             content = "\n".join(part["refusal" if "refusal" in part else "text"] for part in content)
         calls = tuple(ToolCall.from_dict(call) for call in message.get("tool_calls") or ())
@@ -177,6 +187,8 @@ class ToolCallingResult:
     notices: list[str] = field(default_factory=list)
     shortlist: list[str] | None = None
     """The tools whose schemas the model was shown for its last reply, if that was not all of them."""
+    answer: Any = None
+    """The text as a value of the `answer_type`, if one was given and the answer is whole."""
     _paused: Any = field(default=None, repr=False, compare=False)
 
     @property
@@ -184,6 +196,20 @@ class ToolCallingResult:
         """The calls that have no result yet."""
         answered = {result.call_id for result in self.tool_results}
         return [call for call in self.tool_calls if call.id not in answered]
+
+    def to_dict(self) -> dict[str, Any]:
+        """As JSON data. Its `messages` can be passed back as `history`."""
+        return {
+            "text": self.text,
+            "tool_calls": [asdict(call) for call in self.tool_calls],
+            "tool_results": [result.to_dict() for result in self.tool_results],
+            "messages": [message.to_dict() for message in self.messages],
+            "finish_reason": self.finish_reason,
+            "usage": asdict(self.usage),
+            "notices": self.notices,
+            "shortlist": self.shortlist,
+            "answer": jsonable(self.answer),
+        }
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,13 @@ import subprocess
 import sys
 
 TOOLS = '''
+import subprocess, sys
 from onhand import tool
 
 def get_weather(city: str) -> str:
     """Get the current weather for a city."""
     print("looking it up")
+    subprocess.run([sys.executable, "-c", "print('and a child')"])
     return "31 degrees \\x1b[2J"
 
 @tool(confirm=True)
@@ -34,7 +36,7 @@ def test_json_with_piped_input_and_the_users_tools(onhand, real_path, tmp_path):
     assert result["messages"][0] == {"role": "user", "content": "What's the weather in Phoenix?"}
     assert result["tool_calls"][0]["arguments"] == {"city": "Phoenix"}
     assert result["tool_results"][0]["result"] == "31 degrees \x1b[2J"
-    assert done.stderr == "looking it up\n"
+    assert done.stderr == "looking it up\nand a child\n"
 
 
 def test_approval_is_asked_on_a_terminal_and_refused_without_one(onhand, real_path, tmp_path):

@@ -86,3 +86,23 @@ def test_a_base_model_cannot_be_given_tools(onhand, tmp_path):
     assert "Tool support: none" in onhand("models", "pull", base).stdout
     assert_one_line(onhand("ask", "Hi", "--model", base), "base model")
     assert onhand("ask", "Hi", "--model", base, "--no-tools", "--max-tokens", 3).returncode == 0
+
+
+@pytest.mark.parametrize("damage", [lambda it: it[:-2000], lambda it: it[:-2000] + bytes(2000), lambda it: b""])
+def test_an_installed_model_that_is_damaged_is_fetched_again(onhand, hub, tiny_path, home, damage):
+    hub.repos["acme/m"] = {"m-Q8_0.gguf": tiny_path.read_bytes()}
+    onhand("models", "pull", "acme/m")
+    [file] = home.rglob("*.gguf")
+    file.write_bytes(damage(file.read_bytes()))
+    asked = onhand("ask", "Hi", "--model", "acme/m", "--no-tools", "--max-tokens", 3)
+    assert asked.returncode == 0 and "is damaged, so it is fetched again" in asked.stderr
+    assert file.read_bytes() == tiny_path.read_bytes()
+
+
+def test_weights_that_give_no_numbers_are_called_damaged(onhand, tiny_path, tmp_path):
+    (tmp_path / "m.gguf").write_bytes(tiny_path.read_bytes()[:-2000] + b"\xff" * 2000)
+    assert_one_line(onhand("ask", "Hi", "--model", tmp_path / "m.gguf", "--no-tools"), "may be damaged")
+
+
+def test_a_name_that_the_hub_forbids(onhand, hub):
+    assert_one_line(onhand("models", "pull", "acme/a--b"), "Cannot download acme/a--b")

@@ -53,11 +53,18 @@ def test_json_and_json_lines_read_alike_however_they_are_saved(tmp_path):
     ("text", "complaint"),
     [
         ("", "no cases"),
+        ('// mine\n{"user": "a", "calls": []}', "no comments"),
+        ('```json\n{"user": "a", "calls": []}\n```', "Markdown fence"),
+        ('{"user": "a", "calls": [],\n}', "comma"),
+        ("{“user”: 1}", "straight double quotes"),
+        ('{"user": "C:\\Users"}', "backslash twice"),
+        ("[" * 200_000, "nested too deeply"),
         ('{"user": "a", "calls": []}\n{"user": }', "line 2"),
         ('{"user": "a", "call": []}', "case 1: call"),
         ('{"user": "a"}', 'needs either "calls"'),
         ('{"user": "a", "calls": [{"f": {}}], "answer_contains": "x"}', '"results"'),
     ],
+    ids=lambda it: it[:20],
 )
 def test_a_bad_file_is_explained(tmp_path, text, complaint):
     (tmp_path / "a.json").write_text(text)

@@ -4,6 +4,7 @@ import logging
 
 import pytest
 from starlette.requests import Request
+from starlette.responses import JSONResponse
 
 from benchmarks.servers import llama_server
 from onhand import Agent, ModelError, RemoteModel
@@ -33,7 +34,7 @@ DONE = [say("Paid."), end()]
 
 @pytest.fixture
 def endpoint(monkeypatch):
-    """Answers each request with the next entry of its script: a status, or the chunks of a stream."""
+    """Answers each request with the next entry of its script: a status, an error, or the chunks of a stream."""
     monkeypatch.setattr(remote, "_FIRST_WAIT_SECONDS", 0.001)
 
     class Endpoint:
@@ -44,6 +45,9 @@ def endpoint(monkeypatch):
             request, reply = Request(scope, receive), self.script.pop(0)
             self.bodies.append(await request.json())
             self.headers.append(request.headers)
+            if isinstance(reply, dict):
+                await JSONResponse({"error": reply}, 400)(scope, receive, send)
+                return
             status = reply if isinstance(reply, int) else 200
             headers = [(b"content-type", b"text/event-stream"), (b"retry-after", b"0"), (b"location", b"/elsewhere")]
             await send({"type": "http.response.start", "status": status, "headers": headers})
@@ -139,3 +143,17 @@ def test_a_key_in_the_environment_goes_only_where_it_was_given_for(endpoint, onh
         onhand("ask", "Hi", "--base-url", endpoint.url, "--model", "far", "--api-key-env", "MINE").stdout == "Paid.\n"
     )
     assert [it.get("authorization") for it in endpoint.headers] == [None, "Bearer key of MINE"]
+
+
+def test_options_that_a_reasoning_model_refuses_are_changed_and_stay_changed(endpoint):
+    refusals = [
+        {"code": "unsupported_parameter", "param": "max_tokens"},
+        {"code": "unsupported_value", "param": "temperature"},
+    ]
+    agent = endpoint.agent(*refusals, DONE, DONE, {"code": "unsupported_parameter", "param": "tools"})
+    assert [agent.generate_with_tools("Pay").text for _ in range(2)] == ["Paid."] * 2
+    assert endpoint.bodies[-1].keys() & {"max_tokens", "max_completion_tokens", "temperature"} == {
+        "max_completion_tokens"
+    }
+    with pytest.raises(ModelError, match="HTTP 400"):
+        agent.generate_with_tools("Pay")

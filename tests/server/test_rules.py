@@ -173,3 +173,11 @@ def test_a_client_that_leaves_cancels_its_request(serve, stream, monkeypatch):
     assert model.requests[0].cancel.wait(10)
     model.release.set()
     assert 200 in (client.post(PATH, json=HELLO).status_code for _ in range(20))
+
+
+def test_the_rarer_fields_of_openais_api(serve):
+    client = serve(model := ScriptedModel(["Yes."]))
+    messages = [*HELLO["messages"], {"role": "assistant", "content": None, "refusal": "No."}, *HELLO["messages"]]
+    assert client.post(PATH, json={"messages": messages, "reasoning_effort": "max"}).status_code == 200
+    assert model.requests[0].messages[1].content == "No."
+    assert client.post(PATH, json=HELLO | {"moderation": {"model": "any"}}).json()["error"]["param"] == "moderation"

@@ -10,10 +10,11 @@ from onhand.server.app import listen, server_for
 
 
 @contextmanager
-def serving(app):
+def serving(app, lifespan="off"):
     """Gives a client whose base URL is the server's."""
     with listen("127.0.0.1", 0, None) as listener:
         server = server_for(app)
+        server.config.lifespan = lifespan
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:

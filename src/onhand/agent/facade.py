@@ -142,6 +142,10 @@ class Agent:
             Message("user", content, attached=len(content) - len(prompt)),
         ]
         policy = Policy(**{it.name: rest.pop(it.name) for it in fields(Policy) if it.name in rest})
+        if policy.answer_type is not None:
+            from onhand.agent.answers import schema_of
+
+            rest["answer_schema"] = schema_of(policy.answer_type)
         request = Request([Message("system", self.system)] if self.system else [], **rest)
         return Turn(self.model, request, policy, tools, choice, self.approve, messages)
 

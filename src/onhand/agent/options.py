@@ -39,6 +39,7 @@ class TurnOptions(TextOptions, total=False):
     call_temperature: float
     max_call_tokens: int | None
     max_result_tokens: int
+    answer_type: Any
     context: Any
     on_tool_error: Literal["report", "raise"]
 
@@ -51,6 +52,7 @@ class Policy:
     max_rounds: int = 3
     auto_execute: bool = True
     max_result_tokens: int = 2048
+    answer_type: Any = None
     context: Any = None
     on_tool_error: Literal["report", "raise"] = "report"
 

@@ -28,9 +28,10 @@ from onhand.events import (
 from onhand.messages import FinishReason, Message, ToolCall, ToolCallingResult, ToolResult, Usage
 from onhand.models.base import Model, Request
 from onhand.models.history import latest_results
-from onhand.tools.results import as_text, for_model
+from onhand.tools.results import for_model
 from onhand.tools.runner import Approver, Runner, failed
 from onhand.tools.tool import Tool
+from onhand.values import as_text
 
 Events = Generator[Event, None, None]
 
@@ -223,11 +224,18 @@ class Turn:
 
     def _done(self, text: str, reason: FinishReason) -> Done:
         results = [self.results[call.id] for call in self.calls if call.id in self.results]
-        paused = self if reason == "tool_calls" else None
         calls, messages, notices = self.calls.copy(), self.messages.copy(), self.notices.copy()
-        return Done(
-            ToolCallingResult(text, calls, results, messages, reason, self.usage, notices, self.shortlist, paused)
-        )
+        result = ToolCallingResult(text, calls, results, messages, reason, self.usage, notices, self.shortlist)
+        result._paused = self if reason == "tool_calls" else None
+        if self.policy.answer_type is not None and text and reason in ("stop", "tool_limit"):
+            from onhand.agent.answers import read_answer
+
+            try:
+                result.answer = read_answer(self.policy.answer_type, text)
+            except OnhandError as error:
+                error.partial = result
+                raise
+        return Done(result)
 
 
 def _in_brief(call: ToolCall) -> str:

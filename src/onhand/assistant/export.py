@@ -18,8 +18,7 @@ def as_markdown(id: int) -> str:
         if speaker != (speaker := "You" if message.role == "user" else "Assistant"):
             parts.append(f"## {speaker}")
         parts.append(f"Result:\n\n{_fenced(message.content)}" if message.role == "tool" else message.content)
-        for call in message.tool_calls:
-            parts.append(f"Call:\n\n{_fenced(f'{call.name}({json.dumps(call.arguments, ensure_ascii=False)})')}")
+        parts += [f"Call:\n\n{_fenced(str(call))}" for call in message.tool_calls]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

@@ -49,9 +49,10 @@ def preload(name: str | None) -> None:
     from onhand.engine.loading import shared_weights
 
     name = name or settings.preferences().model or DEFAULT_MODEL
-    found = Path(name) if os.path.isfile(name) else (installed := find_installed(name)) and installed.path  # noqa: PTH113
-    if found:
-        _preloaded.append(shared_weights(found))
+    if os.path.isfile(name):  # noqa: PTH113  (a name too long for a path must not raise)
+        _preloaded.append(shared_weights(Path(name)))
+    elif (installed := find_installed(name)) and installed.is_intact():
+        _preloaded.append(shared_weights(installed.path))
 
 
 def saved_remote() -> Model | None:

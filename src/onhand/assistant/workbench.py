@@ -61,7 +61,7 @@ class Workbench:
 
     def entries(self) -> dict[str, Entry]:
         """By the name that the model sees, as the settings stand now."""
-        stored, chosen = settings.read(), settings.preferences()
+        chosen = settings.preferences(stored := settings.read())
         search = builtins.web_searcher(chosen.search_provider, url=chosen.search_url, api_key_env=chosen.search_key_env)
         sends = {
             "web_search": f"Sends each query to {destination(chosen.search_provider, chosen.search_url)}.",

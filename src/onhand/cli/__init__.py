@@ -4,11 +4,12 @@ import gc
 import logging
 import os
 import sys
+from typing import Annotated
 
 import typer
 
-from onhand.cli import ask, chat, evaluate, models, serve, settings, tools
-from onhand.cli.terminal import note
+from onhand.cli import ask, chat, doctor, evaluate, models, serve, settings, tools
+from onhand.cli.terminal import note, say
 from onhand.errors import OnhandError
 
 _INTERRUPTED = 130
@@ -26,19 +27,34 @@ app.command()(chat.chat)
 app.command()(serve.serve)
 app.command("eval")(evaluate.evaluate)
 app.command()(settings.settings)
+app.command()(doctor.doctor)
 app.add_typer(models.app, name="models")
 app.add_typer(tools.app, name="tools")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"onhand {doctor.version()}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_show_version)] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
     gc.set_threshold(50_000)  # starting up makes many objects and no garbage
     # The Hub client logs each retry, and the error that follows says all that is needed.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     for name in ("onhand", "mcp", "client"):
         logging.getLogger(name).addHandler(logging.NullHandler())  # the commands show failures and notices themselves
     try:
         app(prog_name="onhand")
-    except OnhandError as error:
+    except (OnhandError, OSError) as error:
         note(f"Error: {' '.join(str(error).split())}")
         sys.exit(1)
     except SystemExit as leaving:

@@ -1,8 +1,7 @@
 """`onhand ask`: one answer."""
 
 import sys
-from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -19,12 +18,11 @@ from onhand.cli.choosing import (
     chosen_model,
     chosen_tools,
 )
-from onhand.cli.showing import described, show
+from onhand.cli.showing import show
 from onhand.cli.terminal import ask_user, note, say_json
 from onhand.errors import OnhandError
-from onhand.messages import ToolCall, ToolCallingResult
+from onhand.messages import ToolCall
 from onhand.store import settings
-from onhand.tools.results import jsonable
 
 _MOST_PIPED_BYTES = 4 << 20
 
@@ -69,7 +67,7 @@ def ask(
     )
     result = show(events, quietly=as_json)
     if as_json:
-        say_json(_as_data(result))
+        say_json(result.to_dict())
     elif result.finish_reason == "length" and not result.notices:
         note(f"[Stopped at {max_tokens} tokens. Use --max-tokens for more.]")
     elif result.finish_reason == "tool_limit":
@@ -89,18 +87,4 @@ def _piped() -> str:
 
 
 def _approve(call: ToolCall) -> bool:
-    return ask_user(f"Run {described(call)}? [y/N] ") in ("y", "yes")
-
-
-def _as_data(result: ToolCallingResult) -> dict[str, Any]:
-    shown = ("call_id", "name", "success", "denied", "result", "error", "duration_ms")
-    return {
-        "text": result.text,
-        "tool_calls": [asdict(call) for call in result.tool_calls],
-        "tool_results": [{name: jsonable(getattr(it, name)) for name in shown} for it in result.tool_results],
-        "messages": [message.to_dict() for message in result.messages],
-        "finish_reason": result.finish_reason,
-        "usage": asdict(result.usage),
-        "notices": result.notices,
-        "shortlist": result.shortlist,
-    }
+    return ask_user(f"Run {call}? [y/N] ") in ("y", "yes")

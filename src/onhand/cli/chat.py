@@ -20,7 +20,7 @@ from onhand.cli.choosing import (
     chosen_chat_model,
     chosen_tools,
 )
-from onhand.cli.showing import described, show
+from onhand.cli.showing import show
 from onhand.cli.terminal import ask_user, note, say, say_table
 from onhand.cli.tools import show_tools
 from onhand.errors import OnhandError
@@ -72,7 +72,7 @@ def chat(
 
 def _ask(call: ToolCall, may_always: bool) -> Decision:
     warning = "" if may_always else "This address did not come from you or a search result. "
-    answer = ask_user(f"{warning}Run {described(call)}? [y]es once, {'[a]lways, ' * may_always}[N]o: ")
+    answer = ask_user(f"{warning}Run {call}? [y]es once, {'[a]lways, ' * may_always}[N]o: ")
     return "once" if answer in ("y", "yes") else "always" if may_always and answer in ("a", "always") else "deny"
 
 
@@ -133,11 +133,8 @@ class _Session:
         self.conversation, self.tools_on = opened.id, opened.tools
         for message in (record.message for record in conversations.records(opened.id, last=40)):
             opening = {"user": "\n> ", "tool": "← "}.get(message.role, "")
-            say(
-                "\n".join(
-                    filter(None, [opening + message.content, *(f"→ {described(it)}" for it in message.tool_calls)])
-                )
-            )
+            lines = [opening + message.content, *(f"→ {call}" for call in message.tool_calls)]
+            say("\n".join(filter(None, lines)))
 
     def retry(self, _: str) -> None:
         records = conversations.records(self.conversation) if self.conversation else []

@@ -1,7 +1,5 @@
 """The options that choose a model and tools, shared by the commands."""
 
-import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +7,7 @@ import typer
 
 from onhand.assistant import picking
 from onhand.assistant.workbench import Workbench
-from onhand.cli.terminal import note
+from onhand.cli.terminal import diverted, note
 from onhand.errors import OnhandError
 from onhand.models.base import Model
 
@@ -49,7 +47,7 @@ def chosen_chat_model(
 
 
 def chosen_tools(files: list[Path] | None, mcp: list[Path] | None, trust: list[str] | None = None) -> Workbench:
-    with redirect_stdout(sys.stderr):  # what a tools file prints is no part of the answer
+    with diverted():
         workbench = Workbench(files or (), mcp or (), trust or ())
     for problem in workbench.problems:
         note(f"[{problem}]")

@@ -1,28 +1,21 @@
 """Show a turn's events in the terminal."""
 
-import json
-import sys
 import textwrap
 from collections.abc import Iterable
-from contextlib import redirect_stdout
 
-from onhand.cli.terminal import note, write
+from onhand.cli.terminal import diverted, note, write
 from onhand.events import CallReady, Done, Event, Notice, Restart, ResultReady, TextDelta
-from onhand.messages import ToolCall, ToolCallingResult
-from onhand.tools.results import as_text
+from onhand.messages import ToolCallingResult
+from onhand.values import as_text
 
 _SHOWN_OF_A_RESULT = 600
 
 
-def described(call: ToolCall) -> str:
-    return f"{call.name}({json.dumps(call.arguments, ensure_ascii=False)})"
-
-
 def show(events: Iterable[Event], quietly: bool = False) -> ToolCallingResult:
     """The answer goes to standard output. Calls, results and whatever a tool prints go to standard error."""
-    answers, in_line = sys.stdout, False
-    try:
-        with redirect_stdout(sys.stderr):
+    in_line = False
+    with diverted() as answers:
+        try:
             for event in events:
                 if isinstance(event, Done):
                     result = event.result
@@ -35,15 +28,15 @@ def show(events: Iterable[Event], quietly: bool = False) -> ToolCallingResult:
                     write("\n" * in_line, answers)
                     in_line = False
                     note(line)
-    finally:
-        write("\n" * in_line, answers)
+        finally:
+            write("\n" * in_line, answers)
     return result
 
 
 def _progress(event: Event) -> str:
     match event:
         case CallReady(call):
-            return f"→ {described(call)}"
+            return f"→ {call}"
         case ResultReady(result):
             text = as_text(result.result) if result.success else str(result.error)
             brief = text[:_SHOWN_OF_A_RESULT] + "…" * (len(text) > _SHOWN_OF_A_RESULT)

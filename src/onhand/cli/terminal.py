@@ -1,8 +1,11 @@
 """Write text from models and tools to a terminal without letting it control the terminal."""
 
 import json
+import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from typing import Any, TextIO
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -23,6 +26,18 @@ def say(line: str) -> None:
 def note(line: str) -> None:
     """For everything but the answer, so that the answer alone can be piped on."""
     write(line + "\n", sys.stderr)
+
+
+@contextmanager
+def diverted() -> Iterator[TextIO]:
+    """Send to standard error what tools print, and the programs that they start. Gives the real standard output."""
+    sys.stdout.flush()
+    with os.fdopen(os.dup(1), "w", encoding=sys.stdout.encoding) as real, redirect_stdout(sys.stderr):
+        os.dup2(2, 1)
+        try:
+            yield real
+        finally:
+            os.dup2(real.fileno(), 1)
 
 
 def ask_user(question: str) -> str:

@@ -1,19 +1,17 @@
 """`onhand tools`: see, switch and try tools, with no model."""
 
 import json
-import sys
-from contextlib import redirect_stdout
 from typing import Annotated
 
 import typer
 
 from onhand.assistant.workbench import Workbench
 from onhand.cli.choosing import McpFiles, ToolFiles, chosen_tools
-from onhand.cli.terminal import say, say_table
+from onhand.cli.terminal import diverted, say, say_table
 from onhand.errors import OnhandError
 from onhand.messages import ToolCall, new_call_id
-from onhand.tools.results import as_text
 from onhand.tools.runner import Runner
+from onhand.values import as_text
 
 app = typer.Typer(help="List, switch and try tools.", rich_markup_mode=None, invoke_without_command=True)
 
@@ -85,7 +83,7 @@ def run(
     except (ValueError, RecursionError) as error:
         raise OnhandError(f"""The arguments must be JSON, such as '{{"expression": "1 + 1"}}': {error}""") from error
     entries = chosen_tools(tools, mcp).entries()
-    with redirect_stdout(sys.stderr):
+    with diverted():
         # Typing the command is the approval.
         [result] = Runner({name: it.tool for name, it in entries.items()}, approve=lambda _: True).run([call])
     if not result.success:

@@ -39,6 +39,18 @@ lib.llama_log_set(_on_log, ctypes.c_void_p(0))
 lib.llama_backend_init()
 
 
+VERSION: str = lib.__version__
+
+
+def features() -> str:
+    """What the build was compiled to use, such as `CPU : AVX2 = 1 | OPENMP = 1`."""
+    return lib.llama_print_system_info().decode().strip(" |")
+
+
+def has_gpu() -> bool:
+    return lib.llama_supports_gpu_offload()
+
+
 def _first_error() -> str:
     return _recent_errors[0].split(": ", 1)[-1] if _recent_errors else "llama.cpp gave no reason"
 
@@ -49,7 +61,7 @@ class _GgufOptions(ctypes.Structure):
 
 def tensor_place(path: Path, name: str) -> tuple[int, int, int]:
     """A tensor's offset, size and type in a GGUF file. The `gguf` package takes seconds to find these."""
-    ggml = load_shared_library("ggml-base", Path(lib.__file__).parent / "lib")
+    ggml = load_shared_library("ggml-base", lib.llama_cpp._base_path)
 
     def call(function: str, *arguments: object) -> int:
         return ctypes.CFUNCTYPE(ctypes.c_int64, *map(type, arguments))((function, ggml))(*arguments)
@@ -97,7 +109,7 @@ class Weights:
         params = lib.llama_model_default_params()
         params.vocab_only = vocabulary_only
         params.n_gpu_layers = -1 if gpu_layers is None else gpu_layers
-        self.on_gpu = bool(lib.llama_supports_gpu_offload()) and gpu_layers != 0
+        self.on_gpu = has_gpu() and gpu_layers != 0
         # Silently at first: each of its thousand log lines would wait for the GIL, and nothing else could overlap it.
         for log in (_IGNORE_LOG, _on_log):
             _recent_errors.clear()
@@ -126,7 +138,7 @@ class Weights:
     def identity(self) -> str:
         """All that a saved state depends on, but for its tokens."""
         file = self.path.stat()
-        build = (lib.__version__, lib.llama_print_system_info())
+        build = (VERSION, features())
         return ascii((str(self.path.resolve()), file.st_size, file.st_mtime_ns, self.on_gpu, build))
 
     def chat_template(self, name: str | None = None) -> str | None:
@@ -242,6 +254,8 @@ class Context:
         # Batches of even size, with the rows all in the last.
         count = -(-len(tokens) // _BATCH)
         for start, end in pairwise(len(tokens) * part // count for part in range(count + 1)):
+            if interrupt.is_set():  # only the CPU backend polls it
+                raise Interrupted
             lib.llama_batch_ext_clear(self._batch)
             for index in range(start, end):
                 row = lib.llama_batch_ext_add_token(self._batch, 0, tokens[index])
@@ -254,7 +268,12 @@ class Context:
             if status:
                 raise Interrupted if interrupt.is_set() else ModelError(f"The model failed: {_first_error()}")
         shape = (self._weights.vocabulary_size,)
-        return [np.ctypeslib.as_array(lib.llama_get_logits_ith(self._handle, it), shape) for it in range(-len(rows), 0)]
+        logits = [
+            np.ctypeslib.as_array(lib.llama_get_logits_ith(self._handle, it), shape) for it in range(-len(rows), 0)
+        ]
+        if logits and np.isnan(logits[-1].max()):
+            raise ModelError(f"The model computes nonsense, so {self._weights.path} may be damaged. Download it again.")
+        return logits
 
     def truncate(self, length: int) -> bool:
         if length == 0:

@@ -4,6 +4,7 @@ import hashlib
 import os
 import tempfile
 import threading
+import time
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,6 +15,7 @@ import numpy as np
 from onhand.engine.llama import State
 
 _MOST_BYTES = 1 << 30
+_LONGEST_WRITE_SECONDS = 600
 
 
 class Snapshots:
@@ -49,7 +51,9 @@ class Snapshots:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             room = _MOST_BYTES - len(state)
             for other in sorted(self._folder.iterdir(), key=lambda it: -it.stat().st_mtime):
-                if (room := room - other.stat().st_size) < 0:
+                status = other.stat()
+                abandoned = other.suffix == ".part" and time.time() - status.st_mtime > _LONGEST_WRITE_SECONDS
+                if abandoned or (room := room - status.st_size) < 0:
                     other.unlink()
             handle, unfinished = tempfile.mkstemp(".part", dir=self._folder)
             try:

@@ -1,14 +1,16 @@
 """Read a file of cases: one JSON object, or JSON Lines."""
 
 import json
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from onhand.errors import OnhandError
+from onhand.inputs import first_problem, json_problem, read_text
 
-_LARGEST_FILE = 64 << 20
+_NOT_SPACE = re.compile(r"\S")
 _SHARED = ("tools", "system", "loose")
 
 _Listed = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
@@ -42,16 +44,9 @@ class Case(Round):
 
 
 def read_cases(path: Path) -> list[Case]:
-    try:
-        if path.stat().st_size > _LARGEST_FILE:
-            raise OnhandError(f"{path} is larger than {_LARGEST_FILE >> 20} MB. Split it.")
-        text = path.read_text("utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        reason = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
-        raise OnhandError(f"Could not read {path}: {reason}.") from error
     cases: list[Case] = []
     shared: dict[str, Any] = {}
-    for value in _values(text, path):
+    for value in _values(read_text(path), path):
         for entry in value if isinstance(value, list) else [value]:
             is_heading = isinstance(entry, dict) and "user" not in entry and entry.keys() & {"cases", *_SHARED}
             if is_heading:
@@ -67,16 +62,13 @@ def read_cases(path: Path) -> list[Case]:
 def _values(text: str, path: Path) -> list[Any]:
     values: list[Any] = []
     at, decoder = 0, json.JSONDecoder()
-    while True:
-        while text[at : at + 1].isspace():
-            at += 1
-        if at == len(text):
-            return values
+    while start := _NOT_SPACE.search(text, at):
         try:
-            value, at = decoder.raw_decode(text, at)
+            value, at = decoder.raw_decode(text, start.start())
         except (ValueError, RecursionError) as error:
-            raise OnhandError(f"{path} is not valid JSON or JSON Lines: {error}") from error
+            raise OnhandError(f"{path} is not valid JSON or JSON Lines: {json_problem(error)}") from error
         values.append(value)
+    return values
 
 
 def _case(fields: Any, shared: dict[str, Any], place: str) -> Case:
@@ -85,8 +77,7 @@ def _case(fields: Any, shared: dict[str, Any], place: str) -> Case:
     try:
         case = Case.model_validate(shared | fields)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise OnhandError(f"{place}: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from error
+        raise OnhandError(f"{place}: {first_problem(error)}") from error
     if ("calls" in fields) == ("rounds" in fields):
         raise OnhandError(f'{place} needs either "calls" (an empty list if none is wanted) or "rounds".')
     continued = case.chain if case.answer_contains else case.chain[:-1]

@@ -87,7 +87,7 @@ class LocalModel:
         self._force_tokens, self._drafts = force_tokens, drafts
         self._load = shared_weights(self.path, gpu_layers)
         weights = self._load.result()
-        self._fitted = review and is_fitted(weights.name)
+        self.reviewed = review and is_fitted(weights.name)
         self.context_size = _context_size(weights, context_size)
         self.threads = threads or usable_cores()
         parking = min(_PARKING_BYTES, free_memory() // 8)
@@ -144,7 +144,7 @@ class LocalModel:
         prompt, interrupt = self._prompter.build(request), Interrupt()
 
         def write(emit: Callable[[ReplyEvent], None]) -> None:
-            for event in self._write(request, prompt, interrupt, Judge(request, self._fitted, decline)):
+            for event in self._write(request, prompt, interrupt, Judge(request, self.reviewed, decline)):
                 emit(event)
 
         try:

@@ -5,6 +5,7 @@ import json
 import os
 import random
 from collections.abc import AsyncIterator, Callable, Generator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -19,6 +20,8 @@ from onhand.workers import background_loop, on_loop
 
 _KEY_VARIABLES = {"api.openai.com": "OPENAI_API_KEY", "api.luv13.ai": "LUV13_API_KEY"}
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+# Options that onhand sends unasked and that OpenAI's reasoning models refuse, with what to send in their place.
+_INSTEAD = {"max_tokens": "max_completion_tokens", "temperature": ""}
 _FIRST_WAIT_SECONDS = 0.5
 _LONGEST_WAIT_SECONDS = 60
 
@@ -107,6 +110,7 @@ class RemoteModel:
         self._url = url.copy_with(path=f"{path}/chat/completions")
         self.base_url = str(url.copy_with(path=path, query=None))
         self.name, self.timeout, self.retries = name, timeout, retries
+        self._unsupported: set[str] = set()
 
     def clip(self, text: str, max_tokens: int) -> str:
         return clip_by_estimate(text, max_tokens)
@@ -150,8 +154,9 @@ class RemoteModel:
 
     async def _attempt(self, request: Request, emit: _Once) -> ChunkReader:
         body, reader = body_of(request, self.name), ChunkReader(request)
-        if self._url.host == "api.openai.com" and "max_tokens" in body:
-            body["max_completion_tokens"] = body.pop("max_tokens")
+        for option in self._unsupported & body.keys():
+            value = body.pop(option)
+            body |= {_INSTEAD[option]: value} if _INSTEAD[option] else {}
         headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {self._key}"} if self._key else {})
         timeout = httpx2.Timeout(self.timeout, connect=min(self.timeout, 10))
         client = _client(self._url.host not in _LOOPBACK)
@@ -159,7 +164,11 @@ class RemoteModel:
             "POST", self._url, content=json.dumps(body), headers=headers, timeout=timeout
         ) as response:
             if not response.is_success:
-                raise self._refusal(response, await response.aread())
+                content = await response.aread()
+                if (option := _unsupported_option(content)) in body.keys() & _INSTEAD.keys():
+                    self._unsupported |= {option}
+                    return await self._attempt(request, emit)
+                raise self._refusal(response, content)
             emit(ReplyStart())
             async for chunk in _chunks(response):
                 if chunk is None:
@@ -193,6 +202,14 @@ class RemoteModel:
 
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text
+
+
+def _unsupported_option(content: bytes) -> str:
+    with suppress(ValueError, LookupError, TypeError):
+        error = json.loads(content)["error"]
+        if error["code"] in ("unsupported_parameter", "unsupported_value"):
+            return str(error["param"])
+    return ""
 
 
 def _explanation(body: dict[str, Any]) -> str:

@@ -1,47 +1,33 @@
-"""A tool's result as JSON, and as the text that the model sees."""
+"""From what a tool returns to what the caller keeps, and to the text that the model sees."""
 
-import json
-from collections.abc import Callable, Mapping
-from dataclasses import fields, is_dataclass
+import inspect
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
+from onhand.errors import ToolError
 from onhand.messages import ToolResult
+from onhand.values import as_text
+
+_MOST_ITEMS = 1_000_000
 
 
-def jsonable(value: Any) -> Any:
-    """`value` as JSON data, with field names wherever it has them: a model misreads bare rows."""
-    from pydantic_core import to_jsonable_python
-
-    def other(it: Any) -> Any:
-        if hasattr(it, "tolist"):
-            return it.tolist()
-        return dict(it) if hasattr(it, "keys") else str(it)
-
-    try:
-        return to_jsonable_python(_named(value), fallback=other, inf_nan_mode="strings")
-    except (ValueError, TypeError, RecursionError):  # a cycle, or bytes that are not text
-        return repr(value)
-
-
-def _named(value: Any) -> Any:
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    elif is_dataclass(value) and not isinstance(value, type):
-        value = {field.name: getattr(value, field.name) for field in fields(value)}
-    if isinstance(value, Mapping):
-        return {key: _named(it) for key, it in value.items()}
-    return [_named(it) for it in value] if isinstance(value, list | tuple) else value
-
-
-def as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(jsonable(value), ensure_ascii=False)
+def materialised(value: Any) -> Any:
+    """A generator or a database cursor as a list. Bare rows get their columns' names, or the model misreads them."""
+    if not isinstance(value, Iterator) or inspect.isawaitable(value):
+        return value
+    items = list(islice(value, _MOST_ITEMS + 1))
+    if len(items) > _MOST_ITEMS:
+        raise ToolError(f"The tool gave more than {_MOST_ITEMS:,} items, so it was stopped.")
+    columns = [column[0] for column in getattr(value, "description", None) or ()]
+    if columns and len(set(columns)) == len(columns) and items and type(items[0]) is tuple:
+        return [dict(zip(columns, row, strict=True)) for row in items]
+    return items
 
 
 def for_model(result: ToolResult, clip: Callable[[str], str]) -> str:
-    if result.success:
+    if result.success or result.result is not None:  # a returned error comes with whatever else the tool had to say
         text = as_text(result.result)
-    elif result.result is not None:
-        text = as_text(result.result)  # a returned error, with whatever else the tool had to say
     else:
         text = f"Error: {result.error or 'The tool failed.'}"
     kept = clip(text)

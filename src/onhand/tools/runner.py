@@ -7,13 +7,14 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Awaitable, Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
 from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from onhand.errors import ToolError, ToolTimeoutError
 from onhand.messages import Message, ToolCall, ToolResult
+from onhand.tools.results import materialised
 from onhand.tools.tool import Tool, is_async
 from onhand.workers import on_loop, on_thread, run_into, wait_for
 
@@ -89,9 +90,9 @@ class Runner:
         running = _Running(call, timeout or math.inf)
         if timeout is None or (tool.function and is_async(tool.function)):
             running.watch(Future())
-            run_into(running.future, lambda: _materialised(run()))
+            run_into(running.future, lambda: materialised(run()))
         else:
-            running.watch(on_thread(lambda: _materialised(run())))
+            running.watch(on_thread(lambda: materialised(run())))
             wait_for(running.future, self.cancel, running.started + timeout)
         future = running.future
         if future.done() and not future.exception() and inspect.isawaitable(future.result()):
@@ -170,8 +171,3 @@ class Runner:
             raise error
         _log.warning("The tool %s raised an exception.", call.name, exc_info=error)
         return failed(call, f"{type(error).__name__}: {error}".removesuffix(": "), exception=error, **duration)
-
-
-def _materialised(value: Any) -> Any:
-    """A generator or a database cursor is read now, on the tool's own thread."""
-    return list(value) if isinstance(value, Iterator) and not inspect.isawaitable(value) else value

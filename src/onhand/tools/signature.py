@@ -21,7 +21,7 @@ from onhand.tools.hints import FROM_CONTEXT, FROM_CONVERSATION
 _Parameter = inspect.Parameter
 
 
-class _SchemaWriter(GenerateJsonSchema):
+class SchemaWriter(GenerateJsonSchema):
     """Writes no more than a model needs, since each token of a schema is in every prompt."""
 
     varies = False
@@ -96,7 +96,7 @@ class Signature:
         return self._write_schema()[0] if self.varies else self._schema
 
     def _write_schema(self) -> tuple[Schema, bool]:
-        writer = _SchemaWriter()
+        writer = SchemaWriter()
         full = writer.generate(self._model.__pydantic_core_schema__)
         definitions, recursive = full.get("$defs", {}), dict[str, Any]()
 

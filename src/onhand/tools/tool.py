@@ -199,7 +199,7 @@ def _told_apart(listed: list[Tool]) -> dict[str, Tool]:
     tools: dict[str, Tool] = {}
     for found in listed:
         if found.origin and counts[found.name] > 1:
-            stem = re.sub(r"\W", "_", found.origin.server)[:24] + f"_{found.name}"
+            stem = re.sub(r"\W", "_", found.origin.server, flags=re.ASCII)[:24] + f"_{found.name}"[:36]
             candidates = (f"{stem}_{number}" if number > 1 else stem for number in itertools.count(1))
             name = next(it for it in candidates if it not in counts and it not in tools)
             found = replace(found, _definition=replace(found.definition, name=name))

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx2
-from huggingface_hub import HfApi, errors, hf_hub_download
+from huggingface_hub import HfApi, errors
 
 from onhand.errors import ModelError
 from onhand.weights import quants
@@ -25,14 +25,15 @@ _SETTINGS = (
 
 def fetch(repo: str, quant: str | None, staging: Path) -> tuple[str, list[Path]]:
     """Put the model's GGUF files in `staging`; return their quantisation and paths."""
+    api = HfApi(headers={"user-agent": "onhand"})  # the client's own tells of other software on the machine
     with _explained(repo):
-        info = HfApi().model_info(repo, timeout=20)
+        info = api.model_info(repo, timeout=20)
     files = [sibling.rfilename for sibling in info.siblings or ()]
 
     def download(names: list[str]) -> list[Path]:
         with _explained(repo):
             return [
-                Path(hf_hub_download(repo, name, revision=info.sha, local_dir=staging, tqdm_class=bar_class()))
+                Path(api.hf_hub_download(repo, name, revision=info.sha, local_dir=staging, tqdm_class=bar_class()))
                 for name in names
             ]
 
@@ -70,6 +71,10 @@ def _explained(repo: str) -> Iterator[None]:
         ) from error
     except errors.HfHubHTTPError as error:
         raise ModelError(f"The Hub refused {repo} (HTTP {error.response.status_code}).") from error
+    except ValueError as error:  # the Hub's rules for the names of repos and files
+        raise ModelError(f"Cannot download {repo}: {error}") from error
+    except (errors.XetDownloadError, RuntimeError) as error:
+        raise ModelError(f"The download of {repo} failed: {error}. Try again.") from error
     except (httpx2.HTTPError, errors.LocalEntryNotFoundError, ConnectionError) as error:
         raise ModelError(
             f"{repo} is not installed yet, and the Hugging Face Hub could not be reached. "

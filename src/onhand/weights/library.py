@@ -8,6 +8,7 @@ import hashlib
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from pathlib import Path
 
 from onhand.errors import ModelError
 from onhand.folders import home
-from onhand.weights import quants
+from onhand.weights import checksums, quants
 from onhand.weights.progress import announce
 
 DEFAULT_MODEL = "ibm-granite/granite-4.0-350m"
@@ -42,6 +43,9 @@ class Installed:
     @property
     def size(self) -> int:
         return sum(file.stat().st_size for file in self.path.parent.iterdir())
+
+    def is_intact(self, thorough: bool = False) -> bool:
+        return checksums.is_intact(self.path.parent, thorough)
 
 
 def installed() -> list[Installed]:
@@ -112,13 +116,19 @@ def _checked(path: Path) -> Path:
 
 
 def _from_hub(repo: str, quant: str | None) -> Path:
-    if not _matching(repo, quant):
-        from onhand.weights import hub
+    if found := _matching(repo, quant):
+        if found[0].is_intact():
+            return found[0].path
+        if repo.startswith(f"{_FOLDERS}/"):
+            raise ModelError(f"{found[0].name} is damaged. Give the folder that it came from, to import it again.")
+        announce(f"{found[0].name} is damaged, so it is fetched again")
+        repo, quant = found[0].repo, found[0].quant
+    from onhand.weights import hub
 
-        with _staging(repo) as staging:
-            if not _matching(repo, quant):  # another process may have fetched it while we waited
-                quant, files = hub.fetch(repo, quant, staging)
-                _install(files, repo, quant, staging)
+    with _staging(repo) as staging:
+        if not any(it.is_intact() for it in _matching(repo, quant)):  # another process may have fetched it meanwhile
+            quant, files = hub.fetch(repo, quant, staging)
+            _install(files, repo, quant, staging)
     return _matching(repo, quant)[0].path
 
 
@@ -137,11 +147,15 @@ def _from_folder(folder: Path) -> Path:
     label = re.sub(r"[^\w.-]", "_", f"{folder.name.lstrip('.-')}_{_digest(str(folder))}", flags=re.ASCII)
     repo = f"{_FOLDERS}/{label}"
     target = home() / "models" / repo / quants.IMPORTED / f"{version}.gguf"
-    if not target.exists():
+
+    def is_ready() -> bool:
+        return target.exists() and checksums.is_intact(target.parent)
+
+    if not is_ready():
         from onhand.weights.importer import import_model
 
         with _staging(repo) as staging:
-            if not target.exists():
+            if not is_ready():
                 import_model(folder, staging / target.name, folder.name)
                 _install([staging / target.name], repo, quants.IMPORTED, staging)
     return target
@@ -180,7 +194,9 @@ def _install(files: Iterable[Path], repo: str, quant: str, staging: Path) -> Non
         with file.open("r+b") as written:
             os.fsync(written.fileno())
         file.rename(ready / file.name)
+    checksums.record(ready)
     target = home() / "models" / repo / quant
     target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.rmtree(target, ignore_errors=True)
+    if target.exists():  # moved, since a folder half deleted would look installed
+        target.rename(Path(tempfile.mkdtemp(dir=staging), "replaced"))
     ready.rename(target)

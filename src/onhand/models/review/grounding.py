@@ -101,7 +101,8 @@ class Evidence:
         alike = {it for it in sums if _bare(it) == _bare(value)}
         written = alike.pop() if len(alike) == 1 else value
         has_more = written.count("(") == written.count(")") > min(value.count("("), value.count(")"))
-        return written if has_more and re.search(r"[+*/^%]| - ", written) else value
+        # Only brackets that an operator touches change a sum. Others are those of an aside or a telephone number.
+        return written if has_more and re.search(r"[+*/^%-] *\(|\) *[+*/^%-]", written) else value
 
     def _with_accents(self, value: str) -> str:
         if self.request.isascii() or value.lower() in self.request.lower():

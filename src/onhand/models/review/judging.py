@@ -37,7 +37,7 @@ FURTHEST_OPENER = 2.5
 """A call is tried if its opener is no further than this behind the likeliest token."""
 _WORTH_TRYING = 0.5
 _NEARLY_WANTED = 0.1
-"""The prose after a call that is withheld with more of a chance than this first says so, or it might claim to have acted."""
+"""Past this, the prose that takes a call's place begins by saying so. Left alone, it might claim to have acted."""
 _DOUBTFUL = -0.38
 """A value that is not in the conversation, and has a lower log-probability than this, was made up."""
 _LONGEST_HELD = 96

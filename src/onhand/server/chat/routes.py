@@ -20,6 +20,7 @@ from onhand.assistant import export
 from onhand.assistant.chat import Answer, ConsentNeededError, Decision, warm
 from onhand.assistant.workbench import Workbench
 from onhand.errors import OnhandError
+from onhand.inputs import first_problem
 from onhand.models.base import Model
 from onhand.server.chat.picker import Picker
 from onhand.server.chat.runs import Run
@@ -150,8 +151,7 @@ class ChatApp:
                 query = _Query.model_validate({**request.query_params, **request.path_params})
                 given = body.model_validate(json.loads(await request.body() or "{}"))
             except ValidationError as error:
-                first = error.errors()[0]
-                raise ApiError(400, f"Invalid {'.'.join(map(str, first['loc']))}: {first['msg']}.") from error
+                raise ApiError(400, f"Invalid {first_problem(error)}") from error
             except (ValueError, RecursionError) as error:
                 raise ApiError(400, "The body is not valid JSON.") from error
             try:

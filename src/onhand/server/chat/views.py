@@ -9,6 +9,7 @@ from typing import Any
 
 from onhand.assistant.chat import ENDINGS
 from onhand.store.conversations import Record
+from onhand.values import visible
 
 _LONGEST_RENDERED = 100_000
 
@@ -56,5 +57,4 @@ def views(records: Iterable[Record], skip: Iterable[int] = ()) -> Iterator[dict[
 
 def _shown(arguments: Any) -> str:
     """Exactly what will run: JavaScript would round a long number, and some characters cannot be seen."""
-    text = json.dumps(arguments, indent=2, ensure_ascii=False)
-    return "".join(it if it.isprintable() or it == "\n" else json.dumps(it)[1:-1] for it in text)
+    return visible(json.dumps(arguments, indent=2, ensure_ascii=False))

@@ -21,6 +21,7 @@ _UNSUPPORTED: dict[str, tuple[Any, ...]] = {
     "top_logprobs": (0,),
     "modalities": (["text"],),
     "audio": (),
+    "moderation": (),
     "web_search_options": (),
     "functions": ([],),
     "function_call": ("none",),
@@ -86,6 +87,7 @@ class _Message(_Part):
     tool_calls: list[_Call] = []
     tool_call_id: str | None = None
     reasoning_content: str = ""
+    refusal: str = ""
 
     @model_validator(mode="before")
     @classmethod
@@ -130,7 +132,7 @@ class _Body(_Part):
     logit_bias: dict[Annotated[str, Field(pattern=r"^[0-9]{1,9}$")], Annotated[float, Field(ge=-100, le=100)]] = {}
     max_tokens: int | None = Field(None, ge=1)
     max_completion_tokens: int | None = Field(None, ge=1)
-    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] | None = None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     chat_template_kwargs: _TemplateOptions = Field(default_factory=_TemplateOptions)
     shortlist: bool | None = None
     stream: bool = False

@@ -66,7 +66,8 @@ class McpTools:
         async def execute(arguments: dict[str, Any]) -> Any:
             return await asyncio.wrap_future(on_loop(connection.call(name, arguments), self._loop))
 
-        usable = replace(definition, name=re.sub(r"^\W|[^\w.-]", "_", name)[:96])
+        # MCP allows dots and 128 characters in a name, and OpenAI's API does not.
+        usable = replace(definition, name=re.sub(r"^\W|[^\w-]", "_", name, flags=re.ASCII)[:64])
         confirm = not {server.name, f"{server.name}/{name}"} & self._trust
         origin = Origin(server.name, name, server.fingerprint)
         return replace(

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from onhand.errors import OnhandError
+from onhand.inputs import first_problem, json_problem, read_text
 
 _VARIABLE = re.compile(r"\$\{(?:env:)?([^}:]+(?::(?!-)[^}]*)?)(?::-([^}]*))?\}")
 
@@ -37,11 +38,9 @@ def read_config(source: str | os.PathLike[str] | Mapping[str, Any]) -> tuple[lis
     """The servers that are turned on, and what is wrong with those that cannot be used."""
     label = "The MCP configuration" if isinstance(source, Mapping) else os.fspath(source)
     try:
-        config = source if isinstance(source, Mapping) else json.loads(Path(source).expanduser().read_bytes())
-    except OSError as error:
-        raise OnhandError(f"Could not read {label}: {error.strerror}.") from error
+        config = source if isinstance(source, Mapping) else json.loads(read_text(Path(source)))
     except (ValueError, RecursionError) as error:
-        raise OnhandError(f"{label} is not valid JSON: {error}. JSON has no comments or trailing commas.") from error
+        raise OnhandError(f"{label} is not valid JSON: {json_problem(error)}") from error
     entries = config.get("mcpServers", config.get("servers")) if isinstance(config, Mapping) else None
     if not isinstance(entries, Mapping):
         raise OnhandError(f'{label} has no "mcpServers" object.')
@@ -53,9 +52,8 @@ def read_config(source: str | os.PathLike[str] | Mapping[str, Any]) -> tuple[lis
             if not entry.get("disabled") and entry.get("enabled", True):
                 servers.append(_server(name, entry))
         except ValidationError as error:
-            first = error.errors()[0]
-            problems.append(f"The MCP server {name} was left out: {'.'.join(map(str, first['loc']))}: {first['msg']}.")
-        except ValueError as error:
+            problems.append(f"The MCP server {name} was left out: {first_problem(error)}")
+        except (ValueError, RecursionError) as error:
             problems.append(f"The MCP server {name} was left out: {error}.")
     return servers, problems
 

@@ -18,6 +18,7 @@ from mcp.types import CallToolResult
 from onhand.errors import ToolError, ToolTimeoutError
 from onhand.messages import ToolDefinition
 from onhand.tools.mcp.config import Server
+from onhand.values import as_text
 
 _MOST_PAGES = 1000
 
@@ -139,6 +140,7 @@ def _outcome(result: CallToolResult) -> Any:
         str(found or f"[{it.type}, not shown]" * (it.type != "text"))
         for found, it in zip(texts, result.content, strict=True)
     )
+    outcome = text if text or result.structured_content is None else result.structured_content
     if result.is_error:
-        raise ToolError(text or "The tool failed.")
-    return text if text or result.structured_content is None else result.structured_content
+        raise ToolError(as_text(outcome) or "The tool failed.")
+    return outcome

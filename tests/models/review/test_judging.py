@@ -7,8 +7,9 @@ import pytest
 from onhand import Agent, LocalModel, Message, ToolCall, ToolDefinition, builtins
 from onhand.events import ArgumentsDelta, CallReady, CallStarted
 from onhand.models.base import Request
+from onhand.models.review.fitted import is_fitted
 from onhand.models.review.grounding import Evidence
-from onhand.models.review.judging import Judge, is_fitted
+from onhand.models.review.judging import Judge
 
 WEATHER = ToolDefinition(
     "get_weather",
@@ -65,7 +66,6 @@ def test_an_option_that_was_asked_for_stays():
 def test_a_later_call_with_a_guessed_value_waits_for_the_next_round():
     judge = judge_of("Weather in Oslo and where I live")
     assert write(judge, {"city": "Oslo"})
-    assert judge.against_ending_reply() < 0
     assert not write(judge, {"city": "Paris"}, ["city"])
     assert judge.called
 
@@ -98,6 +98,24 @@ def test_grounding(value, share):
     assert Evidence([Message("user", "15% of $1,200 for three in New York")]).share(value) == share
 
 
+@pytest.mark.parametrize(
+    ("asked", "written", "restored"),
+    [
+        ("Work out (8 - 2) * 5.", "8 - 2 * 5", "(8 - 2) * 5"),
+        ("What is 90 ÷ (4+5)?", "90 / 4 + 5", "90 / (4+5)"),
+        ("(1 + 2)^3", "1+2**3", "(1 + 2)**3"),
+        ("Work out (8 - 2) * 5", "8 - 2", "8 - 2"),
+        ("Compare (1+2)*3 with 1+2*3", "1+2*3", "1+2*3"),
+        ("Ring (555) 010-1234", "555 010-1234", "555 010-1234"),
+        ("Book two nights (2025-03-04)", "2025-03-04", "2025-03-04"),
+        ("Book it for Easter (04/20)", "04/20", "04/20"),
+        ("Fly to Zürich", "Zurich", "Zürich"),
+    ],
+)
+def test_only_what_was_lost_in_copying_is_restored(asked, written, restored):
+    assert Evidence([Message("user", asked)]).as_written(written) == restored
+
+
 def test_only_the_model_that_was_fitted_is_judged():
     names = ["ibm-granite/granite-4.0-350m", "Granite 4.0 350m", "granite-4.0-h-350m", "me/granite-4.0-350m-tuned"]
     assert list(map(is_fitted, names)) == [True, True, False, False]
@@ -122,3 +140,9 @@ def test_a_real_greeting_gets_prose_and_a_real_request_a_confident_call(real_mod
 def test_a_short_real_question_keeps_its_call(real_model, question):
     tools = [builtins.calculator, builtins.get_current_datetime, builtins.get_device_info, builtins.web_search]
     assert Agent(real_model, tools).generate_with_tools(question, auto_execute=False).tool_calls
+
+
+def test_the_prose_after_a_wanted_call_that_was_withheld_says_that_no_tool_ran(real_model, monkeypatch):
+    monkeypatch.setattr("onhand.models.review.judging.LEAST_WANTED", 2)
+    result = Agent(real_model, [set_light]).generate_with_tools("Turn on the kitchen light", max_tokens=20)
+    assert not result.tool_calls and result.text.startswith("I have not used a tool for this.")

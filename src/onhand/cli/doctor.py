@@ -1,0 +1,106 @@
+"""`onhand doctor`: what is installed, and what is wrong with it. It downloads nothing."""
+
+import platform
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import typer
+
+from onhand import weights
+from onhand.agent import Agent
+from onhand.cli.choosing import ModelName
+from onhand.cli.terminal import say
+from onhand.errors import OnhandError
+from onhand.folders import home
+from onhand.store import database, settings
+
+Findings = Iterator[tuple[str, str]]
+
+
+def version() -> str:
+    from importlib import metadata
+
+    return metadata.version("onhand")
+
+
+def doctor(model: ModelName = None) -> None:
+    """Check the build, the folders and the model. Exits with 1 if something is broken."""
+    say(f"{'onhand':10} {version()}, on Python {platform.python_version()}, {platform.platform(terse=True)}")
+    sound = [_report(check) for check in (_build, _folders, _database, lambda: _model(model))]
+    if not all(sound):
+        raise typer.Exit(1)
+
+
+def _report(check: Callable[[], Findings]) -> bool:
+    try:
+        for label, finding in check():
+            say(f"{label:10} {finding}")
+    except (OnhandError, OSError) as error:
+        say(f"{'Problem':10} {error}")
+        return False
+    return True
+
+
+def _build() -> Findings:
+    try:
+        from onhand.engine import build, llama, machine
+    except (ImportError, RuntimeError) as error:
+        raise OnhandError(f"llama-cpp-python does not load: {error}. Install it again.") from error
+    yield "Build", f"llama-cpp-python {llama.VERSION}: {llama.features().replace(' = 1 |', ',').removesuffix(' = 1')}"
+    yield "GPU", "Found, and used" if llama.has_gpu() else "None that this build can use"
+    yield "Machine", f"{machine.usable_cores()} usable cores, {machine.free_memory() / 1e9:.1f} GB of memory free"
+    if reasons := build.shortcomings():
+        rebuild = f"pip install --force-reinstall --no-deps --no-cache-dir llama-cpp-python=={llama.VERSION}"
+        yield "Warning", f"This build is slow. {' '.join(reasons)} Build it here, with any CMAKE_ARGS: {rebuild}"
+
+
+def _folders() -> Findings:
+    yield "Home", str(home())
+    for name in ("models", "snapshots", "staging"):
+        if files := [it for it in (home() / name).rglob("*") if it.is_file()]:
+            yield "", f"{name}: {sum(it.stat().st_size for it in files) / 1e6:,.0f} MB"
+    existing = next(it for it in (home(), *home().parents) if it.exists())
+    try:
+        with tempfile.TemporaryFile(dir=existing, buffering=0) as file:
+            file.write(bytes(4096))
+    except OSError as error:
+        raise OnhandError(
+            f"Nothing can be saved in {existing}: {error.strerror}. Mend that, or set ONHAND_HOME."
+        ) from error
+    yield "", f"{shutil.disk_usage(existing).free / 1e9:.1f} GB free"
+
+
+def _database() -> Findings:
+    if database.database_path().exists():
+        with database.transaction() as connection:
+            if connection.execute("PRAGMA quick_check").fetchall() != [("ok",)]:
+                raise database.DamagedError
+        yield "Database", "Sound"
+
+
+def _model(name: str | None) -> Findings:
+    name = name or settings.preferences().model or weights.DEFAULT_MODEL
+    found = weights.find_installed(name)
+    if not found and not Path(name).expanduser().exists():
+        yield "Model", f"{name} is not installed. `onhand models pull` fetches it, and so does its first use."
+        return
+    if found and not found.is_intact(thorough=True):
+        raise OnhandError(f"{found.name} is damaged. Run `onhand models rm {found.name}`, then use or pull it again.")
+    try:
+        from onhand.models.local import LocalModel
+    except (ImportError, RuntimeError):  # reported already
+        return
+    model = LocalModel(name, drafts=False, snapshots=False)
+    yield "Model", f"{name}, at {model.path}"
+    yield "Tools", f"{model.tool_support}; calls are {'' if model.reviewed else 'not '}reviewed"
+    agent = Agent(model)
+    agent.generate("Count to 50.", max_tokens=1)
+    started = time.perf_counter()
+    steps = agent.generate_with_tools("Count to 50.", max_tokens=24, temperature=0).usage.steps
+    yield (
+        "Speed",
+        f"{steps / (time.perf_counter() - started):.0f} tokens a second, in a context of {model.context_size:,}",
+    )
