@@ -3,6 +3,7 @@
 import json
 import reprlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -13,7 +14,7 @@ _REPR.maxlist = _REPR.maxtuple = _REPR.maxdict = 100
 
 def jsonable(value: Any) -> Any:
     """`value` as JSON data, with field names wherever it has them: a model misreads bare rows."""
-    from pydantic_core import to_jsonable_python
+    from pydantic_core import to_json
 
     def other(it: Any) -> Any:
         if hasattr(it, "tolist"):
@@ -21,9 +22,11 @@ def jsonable(value: Any) -> Any:
         return dict(it) if hasattr(it, "keys") else str(it)
 
     try:
-        return to_jsonable_python(_named(value), fallback=other, inf_nan_mode="strings")
+        return json.loads(to_json(_named(value), fallback=other, inf_nan_mode="strings"))
     except Exception:  # a cycle, bytes that are not text, or an object's own methods
-        return _REPR.repr(value)
+        with suppress(ValueError):  # Python will not write out a huge integer
+            return _REPR.repr(value)
+        return "[too large to show]"
 
 
 def _named(value: Any) -> Any:

@@ -66,7 +66,7 @@ def test_results_are_json_with_field_names():
 
     assert turn([trip, loop], [call("trip"), call("loop")])[1] == [
         '{"day": "2026-03-03", "stop": {"city": "São Paulo"}}',
-        '"[[...]]"',
+        '"[[[[[[[...]]]]]]]"',
     ]
 
 

@@ -31,7 +31,8 @@ def judge_of(*messages, fitted=True, **options):
 def write(judge, arguments, unsure=()):
     """What a reader sees of a call, in which the model was unsure of these values, or of the `opening`."""
     judge.observe(0, b"<tool_call>", UNSURE if "opening" in unsure else SURE, False, True)
-    judge.observe(0, b'{"name": "get_weather", "arguments": {', None, True, True)
+    judge.observe(0, b'{"name": "get_', UNSURE if "opening" in unsure else None, True, True)
+    judge.observe(0, b'weather", "arguments": {', None, True, True)
     seen = list(judge.pass_on([CallStarted("1", "get_weather")]))
     for key, value in arguments.items():
         judge.observe(0, f'"{key}":'.encode(), None, True, True)
