@@ -34,7 +34,7 @@ class Order:
 @dataclass
 class Answer:
     sentence: str
-    number: float
+    value: float
 
 
 def tools_for(database: sqlite3.Connection) -> list:

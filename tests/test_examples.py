@@ -36,7 +36,7 @@ def test_the_home_changes_only_as_approved():
 def test_the_shop_gives_typed_results(tmp_path, question, result, number):
     first, *_, answer = run("shop_questions.py", tmp_path / "shop.db", question).splitlines()
     assert result in first
-    assert answer.startswith("Answer(") and answer.endswith(f"number={number}.0)")
+    assert answer.startswith("Answer(") and answer.endswith(f"value={number}.0)")
 
 
 def test_requests_at_once_share_the_model_and_nothing_else():

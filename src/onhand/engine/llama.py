@@ -9,12 +9,15 @@ from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
-import llama_cpp as lib
 import numpy as np
-from llama_cpp._ctypes_extensions import load_shared_library
 from numpy.typing import NDArray
 
+from onhand.engine.machine import brief_spinning
 from onhand.errors import ModelError
+
+with brief_spinning():
+    import llama_cpp as lib
+    from llama_cpp._ctypes_extensions import load_shared_library
 
 Logits = NDArray[np.float32]
 State = NDArray[np.uint8]

@@ -2,6 +2,8 @@
 
 import math
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -18,6 +20,22 @@ def usable_cores() -> int:
     quotas += [a + b for a in _limits("cpu/cpu.cfs_quota_us") for b in _limits("cpu/cpu.cfs_period_us")]
     limits += [math.floor(quota / period) for quota, period in quotas]
     return max(1, min(limits))
+
+
+@contextmanager
+def brief_spinning() -> Iterator[None]:
+    """OpenMP, if it is loaded within this, has a waiting thread sleep after microseconds and not milliseconds.
+
+    Otherwise it holds the core that the thread it waits for needs, and one busy neighbour slows the model many times.
+    """
+    if os.environ.keys() & {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"}:
+        yield
+        return
+    os.environ["GOMP_SPINCOUNT"] = "1000"
+    try:
+        yield
+    finally:
+        del os.environ["GOMP_SPINCOUNT"]
 
 
 def free_memory() -> int:
