@@ -99,6 +99,16 @@ def test_an_installed_model_that_is_damaged_is_fetched_again(onhand, hub, tiny_p
     assert file.read_bytes() == tiny_path.read_bytes()
 
 
+def test_a_damaged_record_of_checksums_is_written_again(onhand, hub, tiny_path, home):
+    hub.repos["acme/m"] = {"m-Q8_0.gguf": tiny_path.read_bytes()}
+    onhand("models", "pull", "acme/m")
+    [record] = home.rglob("checksums.txt")
+    before = record.read_bytes()
+    record.write_bytes(before[:5])
+    assert onhand("models", "path", "acme/m").returncode == 0
+    assert record.read_bytes() == before and hub.downloads == ["m-Q8_0.gguf"]
+
+
 def test_weights_that_give_no_numbers_are_called_damaged(onhand, tiny_path, tmp_path):
     (tmp_path / "m.gguf").write_bytes(tiny_path.read_bytes()[:-2000] + b"\xff" * 2000)
     assert_one_line(onhand("ask", "Hi", "--model", tmp_path / "m.gguf", "--no-tools"), "may be damaged")

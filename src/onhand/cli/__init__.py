@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -49,6 +50,7 @@ def main() -> None:
     gc.set_threshold(50_000)  # starting up makes many objects and no garbage
     # The Hub client logs each retry, and the error that follows says all that is needed.
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    warnings.filterwarnings("ignore", module="huggingface_hub")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     for name in ("onhand", "mcp", "client"):
         logging.getLogger(name).addHandler(logging.NullHandler())  # the commands show failures and notices themselves

@@ -26,7 +26,7 @@ def usable_cores() -> int:
 def brief_spinning() -> Iterator[None]:
     """OpenMP, if it is loaded within this, has a waiting thread sleep after microseconds and not milliseconds.
 
-    Otherwise it holds the core that the thread it waits for needs, and one busy neighbour slows the model many times.
+    Otherwise it holds the core that the thread it waits for needs, and two processes slow each other twentyfold.
     """
     if os.environ.keys() & {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"}:
         yield

@@ -17,6 +17,8 @@ def is_intact(folder: Path, thorough: bool = False) -> bool:
     file = folder / _RECORD
     recorded = file.read_bytes() if file.exists() else b""
     if not re.fullmatch(rb"([0-9a-f]{8} .+\.gguf\n)+", recorded):  # a damaged record says nothing against the model
+        with suppress(OSError):
+            record(folder)
         return True
     if not thorough and all(it.stat().st_mtime_ns <= file.stat().st_mtime_ns for it in (folder, *folder.iterdir())):
         return True

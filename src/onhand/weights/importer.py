@@ -42,6 +42,8 @@ def import_model(folder: Path, target: Path, name: str) -> None:
         if isinstance(error, KeyError | ValueError):
             reason = f"its settings lack {error}" if isinstance(error, KeyError) else str(error)
             raise cannot_import(name, reason) from error
+        if isinstance(error, OSError) and error.errno is None:  # numpy reports a short write by its sizes alone
+            raise ModelError(f"There is no room to import {name} in {target.parent}.") from error
         raise
 
 
