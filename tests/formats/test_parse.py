@@ -92,6 +92,7 @@ def test_slips_are_forgiven(text, arguments):
         '<tool_call>{"name": "note", "arguments": {"a": "he said "hi""}}</tool_call>',
         '<tool_call>{"name": "note", "arguments": "{\\"a\\": \\"cu"}</tool_call>',
         '<tool_call>{"name": "note"',
+        '<tool_call>{"name": "note", "arguments": {"body": "half \\ud800"}}</tool_call>',
         "<tool_call>note<arg_key>a</arg_key><arg_value>1</arg_value>",
         "<|tool_call_start|>[note(body=variable)]",
         "<|tool_call_start|>[note(a=1 + 2)]",

@@ -51,6 +51,7 @@ RESULTS = {
     "2 + 2 = ?": "4",
 }
 ERRORS = {
+    "1e-999²": "too small",
     "9^9^9": "too large",
     "0.1^(9^9)": "too large",
     "99999!": "too large",

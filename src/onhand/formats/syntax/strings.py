@@ -107,7 +107,9 @@ class Quoted:
             parts.append((yield from self._escaped(cursor)) if found == "\\" else found or cursor.fail())
         text = "".join(parts)
         if _SURROGATE.search(text):
-            return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+            if _SURROGATE.search(text):  # half of a pair is not text that a tool could store or send
+                raise Mismatch
         return text
 
     def _escaped(self, cursor: Cursor) -> Reader[str]:

@@ -51,14 +51,14 @@ def calculator(expression: str) -> str:
     if len(expression) > _LONGEST:
         raise ToolError(f"The expression is longer than {_LONGEST:,} characters.")
     try:
-        value = _Expression(_normalised(expression)).evaluate()
+        value = shown(_Expression(_normalised(expression)).evaluate())
     except ZeroDivisionError:
         raise ToolError("Division by zero.") from None
     except (OverflowError, decimal.Overflow, decimal.Underflow):
         raise ToolError(
-            f"A number in this has more than {MOST_DIGITS:,} digits, which is too large to compute."
+            f"A number in this has more than {MOST_DIGITS:,} digits, which is too large or too small to compute."
         ) from None
-    return f"{expression.strip().rstrip('=? ')} = {shown(value)}"
+    return f"{expression.strip().rstrip('=? ')} = {value}"
 
 
 def _normalised(expression: str) -> str:
