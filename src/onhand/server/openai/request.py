@@ -121,7 +121,7 @@ class _Body(_Part):
     tool_choice: Literal["auto", "none", "required"] | _Choice = "auto"
     parallel_tool_calls: bool = True
     response_format: _Format = Field(default_factory=_Format)
-    stop: Annotated[str, Field(max_length=256)] | list[Annotated[str, Field(max_length=256)]] = Field([])
+    stop: str | list[str] = Field([])
     seed: int | None = None
     temperature: float = Field(0.7, ge=0, le=2)
     top_p: float = Field(1, ge=0, le=1)
@@ -156,8 +156,8 @@ def read_request(content: bytes, shortlist: bool) -> Asked:
     effort = body.reasoning_effort
     thinking = body.chat_template_kwargs.enable_thinking if effort is None else effort not in ("none", "minimal")
     stop = [body.stop] if isinstance(body.stop, str) else body.stop
-    if len(stop) > 16:
-        raise ApiError(400, "stop may hold at most 16 texts.", param="stop")
+    if len(stop) > 16 or any(len(it) > 256 for it in stop):
+        raise ApiError(400, "stop may hold at most 16 texts, of up to 256 characters.", param="stop")
     sampling = body.model_dump(
         include={"seed", "temperature", "top_p", "min_p", "presence_penalty", "frequency_penalty"}
     )
