@@ -43,7 +43,7 @@ _TOKEN = re.compile(
 
 
 def calculator(expression: str) -> str:
-    """Evaluate a mathematical expression. Look up any unknown number with another tool first.
+    """Evaluate a mathematical expression.
 
     Args:
         expression: The expression to evaluate
