@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-import Stemmer
+import snowballstemmer
 
 _FILLER = re.compile(
     "an?|the|of|for|to|in|on|and|or|is|are|be|by|with|from|that|this|its?|as|at|me|my|your?|what|how|can|please"
@@ -15,7 +15,7 @@ _FILLER = re.compile(
 
 @lru_cache(1 << 15)
 def stem(word: str) -> str:
-    return str(Stemmer.Stemmer("english").stemWord(word))  # a stemmer cannot be shared by threads
+    return str(snowballstemmer.stemmer("english").stemWord(word))  # a stemmer cannot be shared by threads
 
 
 def words_in(text: str) -> list[str]:
