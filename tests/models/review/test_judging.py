@@ -146,4 +146,4 @@ def test_a_short_real_question_keeps_its_call(real_model, question):
 def test_the_prose_after_a_wanted_call_that_was_withheld_says_that_no_tool_ran(real_model, monkeypatch):
     monkeypatch.setattr("onhand.models.review.judging.LEAST_WANTED", 2)
     result = Agent(real_model, [set_light]).generate_with_tools("Turn on the kitchen light", max_tokens=20)
-    assert not result.tool_calls and result.text.startswith("I have not used a tool for this.")
+    assert not result.tool_calls and result.text.startswith("I haven't run any tool for this, but")

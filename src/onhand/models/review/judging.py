@@ -199,7 +199,7 @@ class Judge:
         self.off_topic = brief and not signals.named and not _ABOUT_THE_ASSISTANT.search(self._evidence.request)
         self.withheld = True
         if not self.lead and chance_of("wanted", signals) >= _NEARLY_WANTED:
-            self.lead, self.lead_is_all = "I have not used a tool for this.", False
+            self.lead, self.lead_is_all = "I haven't run any tool for this, but", False
 
     def _repeats(self, call: ToolCall, earlier: Sequence[ToolCall]) -> bool:
         same = any((it.name, it.arguments) == (call.name, call.arguments) for it in earlier)
