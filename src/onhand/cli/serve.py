@@ -1,5 +1,8 @@
 """`onhand serve`: the chat app at /, and the API at /v1."""
 
+import signal
+import sys
+from contextlib import closing
 from typing import Annotated
 
 import typer
@@ -49,4 +52,6 @@ def serve(
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         say(f"Serving {served.name} at {address}/v1")
         say(f"Chat, with a link that is yours alone: {address}/#token={token}")
-        server_for(create_app(served, api_key, public=not is_loopback(host), chat=chat)).run([listener])
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # uvicorn raises it again once it has stopped
+        with closing(chat):
+            server_for(create_app(served, api_key, public=not is_loopback(host), chat=chat)).run([listener])

@@ -1,5 +1,7 @@
 """Put the routes together behind the guard, and listen."""
 
+import asyncio
+import logging
 import socket
 from typing import Any
 
@@ -47,6 +49,12 @@ def listen(host: str, port: int, api_key: str | None) -> socket.socket:
     return listener
 
 
+def _is_fault(record: logging.LogRecord) -> bool:
+    """A request that is cut off because the server is stopping is none."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+
+
 def server_for(app: ASGIApp) -> uvicorn.Server:
+    logging.getLogger("uvicorn.error").addFilter(_is_fault)
     options: dict[str, Any] = {"lifespan": "off", "ws": "none", "proxy_headers": False, "server_header": False}
     return uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1, **options))

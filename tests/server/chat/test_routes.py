@@ -1,5 +1,6 @@
 import re
 import resource
+import signal
 import subprocess
 
 import httpx2
@@ -34,6 +35,21 @@ def served(onhand, real_path):
         ) as client:
             yield process, client
         process.kill()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_stopping_the_server_stops_an_answer_and_stores_it(served, stop):
+    process, client = served
+    question = {"text": "Write a very long story about a fox.", "tools": False}
+    client.patch("/settings", json={"temperature": 0}).raise_for_status()
+    id = client.post("/questions", json=question).json()["conversation"]
+    with client.stream("GET", f"/conversations/{id}/answer") as frames:
+        lines = frames.iter_lines()
+        next(line for line in lines if '"assistant"' in line)
+        process.send_signal(stop)
+        assert b"Traceback" not in process.communicate(timeout=60)[1]
+    answer = conversations.records(id)[-1]
+    assert answer.message.content and answer.details["ending"] == "cancelled"
 
 
 def test_an_acknowledged_message_outlives_kill_9(served):

@@ -113,6 +113,11 @@ class ChatApp:
         self._runs: dict[int, Run] = {}
         self._starting = threading.Lock()
 
+    def close(self) -> None:
+        """Stop the answers in progress, and store them as far as they got."""
+        for run in list(self._runs.values()):
+            run.stop()
+
     def routes(self) -> list[Route]:
         table: list[tuple[str, str, Callable[..., Any], type[BaseModel]]] = [
             ("GET", "conversations", self._search, _Query),
@@ -222,8 +227,7 @@ class ChatApp:
 
     def _stop(self, query: _Query, _: object) -> None:
         if run := self._running(query.id):
-            run.answer.cancel.set()
-            run.ended.wait(5)
+            run.stop()
 
     def _decide(self, query: _Query, decided: _Decided) -> None:
         run = self._running(query.id)

@@ -52,6 +52,10 @@ class Run:
         self._changed()
         return decision.result() if decided else "deny"
 
+    def stop(self) -> None:
+        self.answer.cancel.set()
+        self.ended.wait(5)
+
     def decide(self, call_id: str, decision: Decision) -> bool:
         asking = self._asking
         if asking is None or asking[0].id != call_id or asking[2].done():
