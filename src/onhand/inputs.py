@@ -43,6 +43,9 @@ def json_problem(error: Exception) -> str:
     return ". ".join([f"{error.msg.removesuffix(' at')} at line {error.lineno}, column {error.colno}", *causes]) + "."
 
 
+def problems_in(error: "ValidationError", most: int) -> list[str]:
+    return [f"{'.'.join(map(str, it['loc']))}: {it['msg']}" for it in error.errors()[:most]]
+
+
 def first_problem(error: "ValidationError") -> str:
-    first = error.errors()[0]
-    return f"{'.'.join(map(str, first['loc']))}: {first['msg']}.".removeprefix(": ")
+    return f"{problems_in(error, 1)[0]}.".removeprefix(": ")

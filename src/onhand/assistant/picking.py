@@ -33,22 +33,26 @@ def recommended() -> list[Recommendation]:
     return [it for it in _RECOMMENDED if it is _RECOMMENDED[0] or it.gigabytes * 2e9 < free_memory()]
 
 
+def local_name(name: str | None) -> str:
+    """Without a name, the local model in the settings, or else the default."""
+    return name or settings.preferences().model or DEFAULT_MODEL
+
+
 def open_model(name: str | None, base_url: str = "", api_key_env: str = "", context_size: int | None = None) -> Model:
-    """Without a name, the local model in the settings."""
     if base_url:
         from onhand.models.remote import RemoteModel
 
         return RemoteModel(base_url, name or "", api_key_env=api_key_env or None)
     from onhand.models.local import shared_model
 
-    return shared_model(name or settings.preferences().model or None, context_size)
+    return shared_model(local_name(name), context_size)
 
 
 def preload(name: str | None) -> None:
     """Begin to load a model's weights if they are here, so that this overlaps the rest of starting up."""
     from onhand.engine.loading import shared_weights
 
-    name = name or settings.preferences().model or DEFAULT_MODEL
+    name = local_name(name)
     if os.path.isfile(name):  # noqa: PTH113  (a name too long for a path must not raise)
         _preloaded.append(shared_weights(Path(name)))
     elif (installed := find_installed(name)) and installed.is_intact():

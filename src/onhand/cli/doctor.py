@@ -11,11 +11,12 @@ import typer
 
 from onhand import weights
 from onhand.agent import Agent
+from onhand.assistant.picking import local_name
 from onhand.cli.choosing import ModelName
 from onhand.cli.terminal import say
 from onhand.errors import OnhandError
 from onhand.folders import home
-from onhand.store import database, settings
+from onhand.store import database
 
 Findings = Iterator[tuple[str, str]]
 
@@ -82,7 +83,7 @@ def _database() -> Findings:
 
 
 def _model(name: str | None) -> Findings:
-    name = name or settings.preferences().model or weights.DEFAULT_MODEL
+    name = local_name(name)
     found = weights.find_installed(name)
     if not found and not Path(name).expanduser().exists():
         yield "Model", f"{name} is not installed. `onhand models pull` fetches it, and so does its first use."

@@ -9,6 +9,7 @@ from typing import Any
 from onhand.errors import RequestError
 from onhand.messages import Message
 from onhand.store.database import DamagedError, transaction
+from onhand.store.schema import BAD_ROW
 
 _LONGEST_TITLE = 80
 _COLUMNS = "id, title, updated, tools, sent_to"
@@ -94,7 +95,7 @@ def records(id: int, last: int = -1, before: int | None = None) -> list[Record]:
         rows = database.execute(query, (id, before or 2**62, last)).fetchall()
         try:
             return [Record(Message.from_dict(json.loads(it[1])), json.loads(it[2]), it[0]) for it in reversed(rows)]
-        except (ValueError, TypeError, LookupError, AttributeError) as error:
+        except BAD_ROW as error:
             raise DamagedError from error
 
 

@@ -13,10 +13,10 @@ from typing import Any
 from filelock import FileLock
 
 from onhand.messages import Message
-from onhand.store.schema import migrate
+from onhand.store.schema import BAD_ROW, migrate
 
 _LONGEST_GAP = 10_000
-_UNREADABLE = (sqlite3.Error, ValueError, TypeError, LookupError, AttributeError)
+_UNREADABLE = (sqlite3.Error, *BAD_ROW)
 
 
 def salvage(path: Path, damaged: os.stat_result) -> str:

@@ -24,6 +24,9 @@ _MIGRATIONS = [
     "CREATE INDEX messages_by_conversation ON messages (conversation)",
 ]
 
+BAD_ROW = (ValueError, TypeError, LookupError, AttributeError)
+"""What reading a row raises if it is not as it was written."""
+
 
 def migrate(connection: sqlite3.Connection) -> None:
     if _version(connection) < len(_MIGRATIONS):

@@ -15,6 +15,7 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 
 from onhand.errors import ToolDefinitionError, ToolError
+from onhand.inputs import problems_in
 from onhand.messages import Message, Schema
 from onhand.tools.hints import FROM_CONTEXT, FROM_CONVERSATION
 
@@ -137,8 +138,7 @@ class Signature:
         try:
             model = self._model.model_validate_json(json.dumps(arguments))
         except pydantic.ValidationError as error:
-            problems = (f"{'.'.join(map(str, it['loc']))}: {it['msg']}" for it in error.errors()[:5])
-            raise ToolError(f"Invalid arguments. {'; '.join(problems)}") from error
+            raise ToolError(f"Invalid arguments. {'; '.join(problems_in(error, 5))}") from error
         values = dict(model.model_extra or {})
         if hidden := self._hidden & values.keys():
             raise ToolError(f"Invalid arguments. {min(hidden)} is not a parameter.")
