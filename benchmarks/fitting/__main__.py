@@ -1,6 +1,6 @@
-"""Fit the review's numbers to the default model, and write them into the package. Each stage takes some 20 minutes.
+"""Fit the review's numbers to the default model, and write them into the package. It takes some 20 minutes.
 
-python -m benchmarks.fitting [steering] [judging] [--keep FOLDER]
+python -m benchmarks.fitting [--keep FILE]
 """
 
 import argparse
@@ -10,31 +10,27 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from benchmarks.fitting import judging, steering
+from benchmarks.fitting import judging
 from benchmarks.fitting.lessons import lessons
 from onhand import LocalModel
+from onhand.engine.fingerprint import fingerprint
 from onhand.models.review import fitted
-
-STAGES = {"steering": steering, "judging": judging}  # the second judges calls as the first steers them
 
 
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("stages", nargs="*", default=list(STAGES))
-    parser.add_argument("--keep", type=Path, help="a folder for what the model wrote, to fit again without it")
-    options = parser.parse_args()
+    parser.add_argument("--keep", type=Path, help="a file for what the model wrote, to fit again without it")
+    kept = parser.parse_args().keep
     model, cases = LocalModel(snapshots=False), list(lessons())
-    for name in options.stages:
-        kept = options.keep and options.keep / f"{name}.pickle"
-        if kept and kept.exists():
-            records = pickle.loads(kept.read_bytes())
-        else:
-            records = [STAGES[name].record(model, it) for it in tqdm(cases, name)]
-            if kept:
-                kept.write_bytes(pickle.dumps(records))
-        fitted.WEIGHTS.update(STAGES[name].fit(cases, records))
-        parts = (f"{json.dumps(part)}: {json.dumps(weights)}" for part, weights in sorted(fitted.WEIGHTS.items()))
-        fitted.FILE.write_text("{\n" + ",\n".join(parts) + "\n}\n")
+    if kept and kept.exists():
+        records = pickle.loads(kept.read_bytes())
+    else:
+        records = [judging.record(model, case) for case in tqdm(cases)]
+        if kept:
+            kept.write_bytes(pickle.dumps(records))
+    weights = judging.fit(cases, records) | {"fingerprint": fingerprint(model.path)}
+    parts = (f"{json.dumps(part)}: {json.dumps(values)}" for part, values in sorted(weights.items()))
+    fitted.FILE.write_text("{\n" + ",\n".join(parts) + "\n}\n")
 
 
 main()

@@ -9,7 +9,7 @@ from benchmarks.fitting import regression
 from onhand.evaluation.scoring import judge
 from onhand.models.review import judging
 from onhand.models.review.judging import FURTHEST_OPENER, LEAST_WANTED, Judge
-from onhand.models.review.signals import Signals
+from onhand.models.review.signals import Signals, signals_of
 
 _PROBED_TOKENS, _PROBE_PULL = 1024, 200
 _EVERYDAY = ("everyday", "tool only", "in conversation")
@@ -24,12 +24,13 @@ def record(model, lesson):
         seen["logits"] = (logits - logits.max()).astype(np.float16)
         return {opener: FURTHEST_OPENER}
 
-    def is_unwanted(_, call, tool, signals):
-        seen.update(call=call, signals=signals)
+    def noting_signals(call, *sources):
+        seen.update(call=call, signals=signals_of(call, *sources))
+        return seen["signals"]
 
     if lesson.messages[-1].role == "user":
-        patched = patch.multiple(Judge, towards_opening=towards_opening, _is_unwanted=is_unwanted)
-        with patched, patch.object(judging, "_LONGEST_HELD", 400):
+        patched = patch.multiple(Judge, towards_opening=towards_opening, _objection=lambda *_: None)
+        with patched, patch.object(judging, "signals_of", noting_signals):
             list(model.reply(replace(lesson.request, max_tokens=1, parallel_tool_calls=False)))
     return seen
 

@@ -1,31 +1,8 @@
-"""A conditional logit model: of the options at a choice, the one whose features score highest is likeliest."""
+"""Logistic regression, and folds for cross-validating it."""
 
 import numpy as np
 
 FOLDS = 10
-
-
-def chances(features, weights):
-    scores = features @ weights
-    raised = np.exp(scores - scores.max(1, keepdims=True))
-    return raised / raised.sum(1, keepdims=True)
-
-
-def fit(features, right, pull, prior, noise=0.0):
-    """`features` is choices x options x weights, and `right` marks the options that would do.
-
-    Each weight is drawn to its `prior` by its `pull`. `noise` is the share of choices taken to be mislabelled.
-    """
-    weights = np.array(prior, float)
-    for _ in range(25):
-        chance = chances(features, weights)
-        total = (chance * right).sum(1, keepdims=True)
-        residue = (chance * total - chance * right) / (total + noise + 1e-12)
-        slope = np.einsum("co,cow->w", residue, features) + pull * (weights - prior)
-        spread = (features - np.einsum("co,cow->cw", chance, features)[:, None]) * np.sqrt(chance)[..., None]
-        spread = spread.reshape(-1, len(weights))
-        weights -= 0.7 * np.linalg.solve(spread.T @ spread + np.diag(pull + 1e-3), slope)
-    return weights
 
 
 def folds(groups):

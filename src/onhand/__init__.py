@@ -15,6 +15,7 @@ from onhand.errors import (
 )
 from onhand.events import CallReady, CallStarted, Done, Event, Notice, ReasoningDelta, Restart, ResultReady, TextDelta
 from onhand.messages import (
+    Intervention,
     Message,
     ParsedToolCall,
     ToolCall,
@@ -42,6 +43,7 @@ __all__ = [
     "Conversation",
     "Done",
     "Event",
+    "Intervention",
     "LocalModel",
     "McpTools",
     "Message",

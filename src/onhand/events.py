@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from onhand.messages import ToolCall, ToolCallingResult, ToolResult, Usage
+from onhand.messages import Intervention, ToolCall, ToolCallingResult, ToolResult, Usage
 
 
 @dataclass(frozen=True)
@@ -84,5 +84,5 @@ class ReplyEnd:
 
 
 ParseEvent = TextDelta | ReasoningDelta | CallStarted | ArgumentsDelta | CallReady | Restart
-ReplyEvent = ReplyStart | ParseEvent | Notice | ReplyEnd
-Event = TextDelta | ReasoningDelta | CallStarted | CallReady | Restart | Notice | ResultReady | Done
+ReplyEvent = ReplyStart | ParseEvent | Notice | Intervention | ReplyEnd
+Event = TextDelta | ReasoningDelta | CallStarted | CallReady | Restart | Notice | Intervention | ResultReady | Done

@@ -6,7 +6,7 @@ import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, asdict, dataclass, field, fields
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from onhand.values import jsonable, visible
 
@@ -85,6 +85,9 @@ class ToolCall:
         """Safe to show to whoever approves it: what cannot be seen is escaped."""
         return visible(f"{self.name}({json.dumps(self.arguments, ensure_ascii=False, default=str)})")
 
+    def repeats(self, other: ToolCall) -> bool:
+        return self.name == other.name and self.arguments == other.arguments
+
     @classmethod
     def from_dict(cls, call: Mapping[str, Any]) -> ToolCall:
         """Read an entry of an OpenAI `tool_calls` list. Arguments that are no JSON object count as none."""
@@ -124,6 +127,18 @@ class ToolResult:
     def to_dict(self) -> dict[str, Any]:
         shown = ("call_id", "name", "success", "denied", "result", "error", "duration_ms")
         return {name: jsonable(getattr(self, name)) for name in shown}
+
+
+@dataclass(frozen=True)
+class Intervention:
+    """Something that onhand did to a model's reply, and why. It is also an event of the stream."""
+
+    type: ClassVar = "intervention"
+    guard: str
+    """The name of the check that acted."""
+    reason: str
+    withheld_call: ToolCall | None = None
+    """The call as the model wrote it, if it was held back and not made."""
 
 
 @dataclass(frozen=True)
@@ -189,6 +204,8 @@ class ToolCallingResult:
     """The tools whose schemas the model was shown for its last reply, if that was not all of them."""
     answer: Any = None
     """The text as a value of the `answer_type`, if one was given and the answer is whole."""
+    interventions: list[Intervention] = field(default_factory=list)
+    """What the guards did in this turn, including every call that they withheld."""
     _paused: Any = field(default=None, repr=False, compare=False)
 
     @property
@@ -207,6 +224,7 @@ class ToolCallingResult:
             "finish_reason": self.finish_reason,
             "usage": asdict(self.usage),
             "notices": self.notices,
+            "interventions": [asdict(intervention) for intervention in self.interventions],
             "shortlist": self.shortlist,
             "answer": jsonable(self.answer),
         }

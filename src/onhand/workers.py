@@ -3,10 +3,12 @@
 import asyncio
 import contextvars
 import math
+import os
 import threading
 import time
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
 from typing import Any
 
 CANCEL_POLL_SECONDS = 0.05
@@ -14,11 +16,33 @@ _starting = threading.Lock()
 _loops: dict[str, asyncio.AbstractEventLoop] = {}
 
 
+def after_fork(function: Callable[[], None]) -> Callable[[], None]:
+    """Have it run in each forked child, which gets copies of its parent's locks and none of its other threads."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=function)
+    return function
+
+
+@after_fork
+def _forget_loops() -> None:
+    global _starting
+    _starting = threading.Lock()
+    _loops.clear()
+
+
+class _DaemonExecutor(ThreadPoolExecutor):
+    """For looking up host names. The standard executor refuses work once the main thread has ended."""
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        return on_thread(partial(function, *args, **kwargs))
+
+
 def background_loop(purpose: str) -> asyncio.AbstractEventLoop:
     """A loop that lasts as long as the process, so that a client or a connection can be kept between calls."""
     with _starting:
         if purpose not in _loops:
             _loops[purpose] = asyncio.new_event_loop()
+            _loops[purpose].set_default_executor(_DaemonExecutor())
             threading.Thread(target=_loops[purpose].run_forever, name=f"onhand-{purpose}", daemon=True).start()
         return _loops[purpose]
 

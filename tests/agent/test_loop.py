@@ -82,6 +82,11 @@ def test_a_model_that_calls_past_the_limit_ends_the_turn_with_nothing_run():
     assert (result.finish_reason, result.messages[-1].role) == ("tool_limit", "tool")
 
 
+def test_a_call_that_tool_choice_forbids_is_never_run():
+    result = agent_for(call("add", a=1), call("add", a=1), "No.").generate_with_tools("Go", tool_choice="none")
+    assert [it.error for it in result.tool_results] == ["Not run. tool_choice allows no call."] * 2
+
+
 @pytest.mark.parametrize("choice", ["add", add, {"type": "function", "function": {"name": "add"}}])
 def test_a_named_tool_is_required_in_the_first_round_only(choice):
     agent = agent_for(call("add", a=1), "Two.")

@@ -90,6 +90,16 @@ def test_max_tokens_cuts_prose_but_not_a_call(agent):
     assert calls_of(called) == [("get_weather", {"city": "Oslo"})]
 
 
+def test_long_calls_and_typed_answers_do_not_spend_the_budget_for_prose(agent, real_model):
+    both = agent.generate_with_tools("Compare the weather in Oslo and Lisbon.", max_tokens=5, auto_execute=False)
+    assert [call.arguments["city"] for call in both.tool_calls] == ["Oslo", "Lisbon"]
+    options = {"answer_type": list[str], "max_tokens": 3, "temperature": 0}
+    assert len(Agent(real_model).generate_with_tools("List five fruits.", **options).answer) > 2
+    cut = Agent(real_model).generate_with_tools("List five fruits.", max_call_tokens=3, **options)
+    assert (cut.answer, cut.finish_reason) == (None, "length")
+    assert cut.notices == ["The typed answer was cut off, so there is none."]
+
+
 def test_a_call_that_is_cut_off_is_not_run(agent):
     result = agent.generate_with_tools("How warm is it in Oslo?", max_call_tokens=14)
     assert (result.finish_reason, result.tool_calls, result.text) == ("length", [], "")

@@ -8,6 +8,7 @@ import pytest
 from onhand.engine import cache as cache_module
 from onhand.engine.cache import PrefixCache, Source
 from onhand.engine.llama import Context, Interrupt, Interrupted, Weights
+from onhand.engine.snapshots import Snapshots
 from tests.support.tiny import WINDOW, write_gguf
 
 
@@ -19,8 +20,8 @@ def weights(request, tmp_path_factory):
     return loaded
 
 
-def ask(cache, weights, prompt, shared=0, may_store=False):
-    reused = cache.prepare(prompt, Source(prompt, lambda: shared, may_store), Interrupt())
+def ask(cache, weights, prompt, shared=0, may_store=False, audience=""):
+    reused = cache.prepare(prompt, Source(prompt, lambda: shared, may_store, audience), Interrupt())
     [logits] = cache.extend(prompt[len(cache.tokens) :], Interrupt())
     fresh = Context(weights, 2048, 1)
     np.testing.assert_allclose(logits, fresh.evaluate(prompt, Interrupt())[0], atol=0.05)
@@ -62,3 +63,11 @@ def test_an_interrupted_evaluation_leaves_nothing_wrong(weights):
     with pytest.raises(Interrupted):
         cache.extend(tokens(1, 600), interrupt)
     assert ask(cache, weights, tokens(0, 50) + tokens(1, 600)) <= 50
+
+
+def test_each_audience_reuses_only_its_own_in_memory_and_on_disk(weights, tmp_path):
+    cache = PrefixCache(weights, 2048, 1, 2**24, Snapshots(tmp_path, "test"))
+    prompt = tokens(0, 300)
+    assert ask(cache, weights, prompt, 200, True, "app") == 0
+    assert ask(cache, weights, prompt, 200, True, "api") == 0
+    assert ask(cache, weights, prompt, 200, True, "app") >= 200

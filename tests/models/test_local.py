@@ -9,6 +9,7 @@ from pydantic import Field
 
 from onhand import Agent, ContextOverflowError, LocalModel, Message, ModelError, ToolCall, ToolDefinition
 from onhand.models.base import Request
+from onhand.models.progress import MOST_CALLS
 from onhand.models.replying import Replier
 from tests.support import calls_of
 from tests.support.tiny import TEMPLATE, write_gguf
@@ -42,7 +43,7 @@ def test_calls_are_valid_and_the_same_with_a_warm_cache(tmp_path, architecture):
 
     def run(model, seed):
         options = {"tool_choice": "required", "call_temperature": 1.5, "min_p": 0, "max_tokens": 1, "seed": seed}
-        return Agent(model, [dim, ring]).generate_with_tools(f"Request {seed}", **options)
+        return Agent(model, [dim, ring]).generate_with_tools(f"Request {seed}", max_tool_calls=MOST_CALLS, **options)
 
     for seed in range(6):
         result = run(warm, seed)

@@ -8,6 +8,7 @@ from starlette.responses import JSONResponse
 
 from benchmarks.servers import llama_server
 from onhand import Agent, ModelError, RemoteModel
+from onhand.builtins import calculator
 from onhand.models import remote
 from tests.support import calls_of
 from tests.support.serving import serving
@@ -118,6 +119,40 @@ def test_calls_in_text_repeated_ids_and_broken_arguments(endpoint):
     assert endpoint.paid == [1, 2, 4]
     assert [it.success for it in result.tool_results] == [True, True, False, True]
     assert endpoint.bodies[-1]["tool_choice"] == "none"
+
+
+def test_a_call_under_tool_choice_none_is_withheld_and_the_endpoint_is_asked_without_tools(endpoint):
+    result = endpoint.agent([*PAY, end("tool_calls")], [say("No."), end()]).generate_with_tools(
+        "Pay", tool_choice="none"
+    )
+    assert (result.text, result.tool_calls, endpoint.paid) == ("No.", [], [])
+    assert [(it.guard, it.withheld_call.arguments) for it in result.interventions] == [("tool_choice", {"amount": 5})]
+    assert "tools" not in endpoint.bodies[1]
+
+
+def test_a_required_call_is_asked_for_again_and_then_is_an_error(endpoint):
+    *events, done = endpoint.agent(DONE, [*PAY, end("tool_calls")], DONE).stream("Pay", tool_choice="required")
+    assert (endpoint.paid, done.result.text) == ([5], "Paid.")
+    assert [it.type for it in events] == ["call_started", "call_ready", "result", "text"]
+    with pytest.raises(ModelError, match="requires a call"):
+        endpoint.agent(DONE, DONE).generate_with_tools("Pay", tool_choice="required")
+
+
+def test_only_the_named_tool_runs_and_only_once_if_calls_are_not_parallel(endpoint):
+    agent = endpoint.agent([*PAY, end("tool_calls")], [*PAY, end("tool_calls")])
+    agent.register_tool(calculator)
+    with pytest.raises(ModelError, match="requires a call"):
+        agent.generate_with_tools("Pay", tool_choice="calculator")
+    assert endpoint.paid == []
+    two = [*PAY, piece('{"amount": 6}', index=1, id="call_1"), end("tool_calls")]
+    result = endpoint.agent(two, DONE).generate_with_tools("Pay", parallel_tool_calls=False)
+    assert (endpoint.paid, result.interventions[0].withheld_call.arguments) == ([5], {"amount": 6})
+
+
+def test_calls_after_prose_and_typed_answers_are_not_held_to_max_tokens(endpoint):
+    endpoint.agent([say("Sure."), *PAY, end("length")], [say("Sure."), *PAY, end()], DONE).generate_with_tools("Pay")
+    endpoint.agent([say("[1]"), end()]).generate_with_tools("List", answer_type=list[int])
+    assert ([it["max_tokens"] for it in endpoint.bodies], endpoint.paid) == ([256, 6400, 256, 6400], [5])
 
 
 def test_a_call_cut_by_max_tokens_is_asked_for_again_with_room(endpoint):

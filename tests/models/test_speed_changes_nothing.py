@@ -8,7 +8,7 @@ import pytest
 
 from onhand import Agent, LocalModel, Message
 from onhand.engine.drafting import Costs, Drafter, Guess, Step
-from onhand.models import local, replying
+from onhand.models import replying
 from onhand.models.base import Request
 from onhand.server.app import create_app
 from onhand.server.served import Served
@@ -94,7 +94,7 @@ def test_a_snapshot_holds_no_conversation_text(tiny_path, home):
 def test_reading_ahead_leaves_little_for_the_request(tiny_path):
     agent = Agent(LocalModel(tiny_path, snapshots=False), TOOLS)
     agent.warm(NOTE[:60])
-    local._thread.submit(int).result()
+    model_thread.submit(int, Interrupt()).result()
     result = agent.generate_with_tools(NOTE, temperature=0, max_tokens=12, auto_execute=False)
     assert result.usage.prompt_tokens - result.usage.cached_tokens < 30
     assert result.text == ask(tiny_path, NOTE).text

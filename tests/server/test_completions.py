@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
 
+from onhand import Agent
 from tests.support import cases
 from tests.support.serving import events_in, function
 
@@ -114,6 +115,35 @@ def test_interleaved_conversations_keep_their_prefixes(real):
 
     assert cached("tides", "Hi") < 20 and cached("trains", "Hi") < 20
     assert cached("tides", "More") > 150 and cached("trains", "More") > 150
+
+
+def test_a_guess_at_a_private_chat_is_not_confirmed_by_the_cache(real, real_model):
+    secret = "Remember that the code for the front door of my flat is 4417, and that the spare key is in the shed."
+    Agent(real_model).generate(secret, max_tokens=1)
+    usage = post(real, secret, max_tokens=1).json()["usage"]
+    assert usage["prompt_tokens_details"]["cached_tokens"] == 0
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_withheld_call_is_reported(real, stream):
+    response = post(real, "Tell me a joke", tools=[WEATHER], max_tokens=60, stream=stream)
+    [report] = (events_in(response)[-1] if stream else response.json())["interventions"]
+    assert report["withheld_call"]["function"]["name"] == "get_weather" and report["reason"]
+    assert '"tool_calls"' not in response.text
+
+
+@pytest.mark.parametrize("thing", ["a cat", "Paris", "the sea"])
+def test_a_json_object_repeats_no_key_and_ends(real, thing):
+    choice = choice_of(post(real, f"Describe {thing}.", response_format={"type": "json_object"}))
+    keys = [key for key, _ in json.loads(choice.message.content, object_pairs_hook=list)]
+    assert choice.finish_reason == "stop" and len(keys) == len(set(keys)) > 0
+
+
+def test_a_reply_that_loops_is_ended_and_reported(real):
+    reply = post(real, "Hi", logit_bias={"0": 100}).json()
+    assert reply["choices"][0]["finish_reason"] == "length"
+    assert reply["notices"] == ["The reply was ended because the model kept repeating itself."]
+    assert reply["usage"]["completion_tokens"] < 600
 
 
 def test_sixteen_clients_at_once_each_get_their_own_answer(real):

@@ -25,7 +25,7 @@ from onhand.events import (
     ResultReady,
     TextDelta,
 )
-from onhand.messages import FinishReason, Message, ToolCall, ToolCallingResult, ToolResult, Usage
+from onhand.messages import FinishReason, Intervention, Message, ToolCall, ToolCallingResult, ToolResult, Usage
 from onhand.models.base import Model, Request
 from onhand.models.history import latest_results
 from onhand.tools.results import for_model
@@ -55,6 +55,9 @@ class Turn:
     results: dict[str, ToolResult] = field(default_factory=dict)
     timed_out: list[ToolCall] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    interventions: list[Intervention] = field(default_factory=list)
+    cut_off: bool = False
+    """Whether the latest reply ran into a limit on its length."""
     usage: Usage = field(default_factory=Usage)
     rounds: int = 0
     shortlist: list[str] | None = None
@@ -75,23 +78,30 @@ class Turn:
                 yield self._done("", "cancelled")
                 return
             limit = self._limit_reached()
+            request = replace(self.next_request(), cancel=cancel)
             try:
-                end = yield from self._reply(cancel)
+                end = yield from self._reply(request)
             except OnhandError as error:
                 error.partial = self._done("", "cancelled").result if self.calls else None
                 raise
             reply = self.messages[-1]
             if not reply.tool_calls:
-                reason = "tool_limit" if limit and end.finish_reason != "cancelled" else end.finish_reason
+                reason = "tool_limit" if limit and end.finish_reason == "stop" else end.finish_reason
                 yield self._done(reply.content, reason)
                 return
 
             room = 0 if limit else self.policy.max_tool_calls - len(self.calls)
             self.calls += reply.tool_calls
             self.rounds += 1
-            pausing = room and not self.policy.auto_execute and not cancel.is_set()
+            runnable = []
+            for call in reply.tool_calls[:room]:
+                if refusal := request.refusal_of(call):
+                    yield self._record(failed(call, f"Not run. {refusal}"))
+                else:
+                    runnable.append(call)
+            pausing = runnable and not self.policy.auto_execute and not cancel.is_set()
             if not pausing:
-                with closing(self.runner(loop, cancel).run(reply.tool_calls[:room])) as results:
+                with closing(self.runner(loop, cancel).run(runnable)) as results:
                     yield from map(self._record, results)
             for call in reply.tool_calls[room:]:
                 yield self._record(failed(call, f"Not run: the limit of {self._limit_reached()} was reached."))
@@ -112,6 +122,7 @@ class Turn:
             results=self.results.copy(),
             timed_out=self.timed_out.copy(),
             notices=self.notices.copy(),
+            interventions=self.interventions.copy(),
         )
         known = {call.id: call for call in self.calls}
         for result in results:
@@ -132,7 +143,11 @@ class Turn:
     def next_request(self) -> Request:
         definitions = {name: tool.definition for name, tool in self.tools.items()}
         # A required call is required once: after it the model must be free to answer.
-        choice = "none" if self._limit_reached() else "auto" if self.rounds else self.first_choice
+        choice = self.first_choice
+        if self._limit_reached():
+            choice = "none"
+        elif self.rounds and choice != "none":
+            choice = "auto"
         return replace(
             self.request,
             messages=[*self.request.messages, *self.messages],
@@ -142,8 +157,7 @@ class Turn:
             lead=self._lead(),
         )
 
-    def _reply(self, cancel: threading.Event) -> Generator[Event, None, ReplyEnd]:
-        request = replace(self.next_request(), cancel=cancel)
+    def _reply(self, request: Request) -> Generator[Event, None, ReplyEnd]:
         text: list[str] = []
         reasoning: list[str] = []
         calls: list[ToolCall] = []
@@ -161,6 +175,8 @@ class Turn:
                     case Notice():
                         yield from self._notify(event.text)
                         continue
+                    case Intervention():
+                        self.interventions.append(event)
                     case TextDelta():
                         text.append(event.text)
                     case ReasoningDelta():
@@ -173,6 +189,11 @@ class Turn:
                 yield event
         for name in unfinished.values() if end.finish_reason != "cancelled" else ():
             yield from self._notify(f"A call to {name} was cut off, so it was not run.")
+        self.cut_off = end.finish_reason == "length"
+        if self.cut_off and calls and not unfinished:
+            yield from self._notify("The reply was cut off after its last whole call, so more may have been meant.")
+        if self.cut_off and request.answer_schema is not None and text:
+            yield from self._notify("The typed answer was cut off, so there is none.")
         self.usage += end.usage
         self.shortlist = end.shortlist
         self.messages.append(Message("assistant", "".join(text), tuple(calls), reasoning="".join(reasoning)))
@@ -192,6 +213,8 @@ class Turn:
             for reason, calls in reasons.items()
             if calls
         ]
+        if self.cut_off:
+            sentences.append("I could not finish, because my reply was cut off.")
         if sentences and any(self.results[call.id].success for call in latest):
             sentences.append("The rest worked:")
         return " ".join(sentences)
@@ -226,6 +249,7 @@ class Turn:
         results = [self.results[call.id] for call in self.calls if call.id in self.results]
         calls, messages, notices = self.calls.copy(), self.messages.copy(), self.notices.copy()
         result = ToolCallingResult(text, calls, results, messages, reason, self.usage, notices, self.shortlist)
+        result.interventions = self.interventions.copy()
         result._paused = self if reason == "tool_calls" else None
         if self.policy.answer_type is not None and text and reason in ("stop", "tool_limit"):
             from onhand.agent.answers import read_answer

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from onhand.cli.terminal import diverted, note, write
 from onhand.events import CallReady, Done, Event, Notice, Restart, ResultReady, TextDelta
-from onhand.messages import ToolCallingResult
+from onhand.messages import Intervention, ToolCallingResult
 from onhand.values import as_text
 
 _SHOWN_OF_A_RESULT = 600
@@ -43,6 +43,8 @@ def _progress(event: Event) -> str:
             return f"{'←' if result.success else '✗'} {textwrap.indent(brief, '  ')[2:]}"
         case Restart():
             return "[Disregard the text above: the reply starts again.]"
+        case Intervention(_, reason, call) if call:
+            return f"[Withheld: {call}. {reason}]"
         case Notice(text):
             return f"[{text}]"
     return ""

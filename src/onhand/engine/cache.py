@@ -24,6 +24,8 @@ class Source:
     """How many of them other conversations will have too. Asked only when it matters."""
     may_store: bool = False
     """Whether those may be written to disk."""
+    audience: str = ""
+    """Only what was evaluated for the same audience is reused."""
 
 
 def common_prefix(a: Sequence[int], b: Sequence[int]) -> int:
@@ -37,6 +39,7 @@ class _Parked:
     tokens: list[int]
     state: State
     floor: int
+    audience: str
 
 
 class PrefixCache:
@@ -56,6 +59,7 @@ class PrefixCache:
         self._can_switch = not (weights.on_gpu or weights.recurrent or weights.window)
         self.limit = limit
         self.tokens: list[int] = []
+        self._audience = ""
         self._parked: list[_Parked] = []  # the least recently used first
         self._context: Context | None = Context(weights, min(limit, _FIRST_CAPACITY), threads)
 
@@ -71,7 +75,7 @@ class PrefixCache:
 
         context = self._with_room(0)
         keep = usable(self.tokens, self._floor(context.oldest))
-        best = max(self._parked, key=lambda it: usable(it.tokens, it.floor), default=None)
+        best = max(filter(self._is_own, self._parked), key=lambda it: usable(it.tokens, it.floor), default=None)
         if len(self.tokens) - keep >= _WORTH_PARKING and not self._weights.recurrent:
             self._park()
         if best and (better := usable(best.tokens, best.floor)) >= keep + _WORTH_RESTORING:
@@ -87,12 +91,13 @@ class PrefixCache:
 
         Returns how many tokens did not have to be evaluated.
         """
+        self._switch_audience(source.audience)
         reused, recurrent = self.seek(sequence), self._weights.recurrent
         if len(sequence) - reused < _WORTH_PARKING and not recurrent:
             return reused
         shared = list(sequence[: source.shared()])
         snapshots = self._snapshots if source.may_store and len(shared) - reused >= _WORTH_STORING else None
-        if snapshots and (state := snapshots.load(shared)) is not None:
+        if snapshots and (state := snapshots.load(shared, source.audience)) is not None:
             self._restore(self._with_room(len(sequence)), shared, state)
             reused = len(self.tokens)
         self._with_room(len(sequence), flash=self._flash_pays(reused, len(sequence)))
@@ -100,7 +105,7 @@ class PrefixCache:
             if len(self.tokens) < len(shared) and (snapshots or recurrent):
                 self._evaluate(shared[len(self.tokens) :], interrupt, ())
                 if snapshots:
-                    snapshots.save(shared, self._with_room(0).save())
+                    snapshots.save(shared, self._with_room(0).save(), source.audience)
             # A recurrent model cannot rewind, so it keeps the places that later prompts are likely to part at.
             if recurrent and len(self.tokens) == len(shared):
                 self._park()
@@ -112,6 +117,24 @@ class PrefixCache:
         finally:
             self._with_room(len(sequence), flash=False)
         return reused
+
+    def _switch_audience(self, audience: str) -> None:
+        if audience == self._audience:
+            return
+        if len(self.tokens) >= _WORTH_PARKING and not self._weights.recurrent:
+            self._park()
+        self.truncate(0)
+        self._audience = audience
+
+    def _is_own(self, parked: _Parked) -> bool:
+        return parked.audience == self._audience
+
+    def abandon_context(self) -> None:
+        """For a forked child, whose copy of the context may have been taken in the middle of an evaluation."""
+        if self._context:
+            self._context.abandon()
+        self._context = None
+        self.tokens = []
 
     def _flash_pays(self, start: int, end: int) -> bool:
         """Whether flash attention would save more on these tokens than changing contexts twice costs."""
@@ -157,10 +180,15 @@ class PrefixCache:
         # A saved state keeps only the last window.
         window = self._weights.window
         floor = self._floor(max(len(self.tokens) - window, 0) if window else 0)
-        self._parked = [it for it in self._parked if it.floor < floor or it.tokens != self.tokens[: len(it.tokens)]]
+
+        def is_superseded(parked: _Parked) -> bool:
+            is_prefix = parked.tokens == self.tokens[: len(parked.tokens)]
+            return is_prefix and parked.floor >= floor and self._is_own(parked)
+
+        self._parked = [parked for parked in self._parked if not is_superseded(parked)]
         while size + sum(len(it.state) for it in self._parked) > self._parking_bytes:
             del self._parked[0]
-        self._parked.append(_Parked(self.tokens.copy(), context.save(), floor))
+        self._parked.append(_Parked(self.tokens.copy(), context.save(), floor, self._audience))
 
     def _restore(self, context: Context, tokens: list[int], state: State) -> None:
         restored = context.restore(state) or ((other := transposed(state)) is not None and context.restore(other))

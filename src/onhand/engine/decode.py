@@ -5,7 +5,7 @@ is kept only if the model then picks that very token, so drafts save steps and n
 """
 
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -15,6 +15,9 @@ from onhand.engine.constraint import Constraint
 from onhand.engine.drafting import Drafter, Guesser, Step
 from onhand.engine.llama import Interrupt, Logits
 from onhand.engine.sampling import Sampler
+
+_MOST_REFUSALS = 32
+"""After this many of the model's choices in one place, its first choice stands."""
 
 
 @dataclass
@@ -30,6 +33,8 @@ class Decoding:
     drafter: Drafter | None
     """Without one, nothing is forced either: each token has a step."""
     guesser: Guesser | None = None
+    permits: Callable[[int], bool] | None = None
+    """A further test of a token that the model picks, for what a grammar cannot say."""
 
     cached: int = field(default=0, init=False)
     steps: int = field(default=0, init=False)
@@ -102,6 +107,18 @@ class Decoding:
         return foreseen, dict(zip(lengths, rows, strict=True))
 
     def _choose(self, logits: Logits) -> int:
+        first = token = self._choose_in_grammar(logits)
+        for _ in range(_MOST_REFUSALS):
+            if self.permits is None or self.permits(token):
+                return token
+            logits = logits.copy()
+            logits[token] = -np.inf
+            token = self._choose_in_grammar(logits)
+            if logits[token] == -np.inf or not self.constraint.allows([token]):  # nothing else is left
+                break
+        return first
+
+    def _choose_in_grammar(self, logits: Logits) -> int:
         # The model's own choice is nearly always allowed, and one token is far cheaper to test than all.
         token = self.sampler.pick(logits)
         if self.constraint.allows([token]):

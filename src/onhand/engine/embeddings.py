@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from onhand.engine.llama import tensor_place
+from onhand.engine.llama import tensor_places
 from onhand.engine.vocabulary import Vocabulary
 
 Vector = NDArray[np.float32]
@@ -15,7 +15,7 @@ Vector = NDArray[np.float32]
 class WordVectors:
     def __init__(self, path: Path, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        offset, size, self._type = tensor_place(path, "token_embd.weight")
+        offset, size, self._type = tensor_places(path)["token_embd.weight"]
         count = len(vocabulary.pieces)
         self._table = np.memmap(path, np.uint8, "r", offset, (count, size // count))
         # All embeddings lean one way, which would make every pair of words look alike.

@@ -3,17 +3,20 @@
 import ctypes
 import logging
 import os
+import threading
 import weakref
 from collections import deque
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from onhand.engine.machine import brief_spinning
 from onhand.errors import ModelError
+from onhand.workers import after_fork
 
 with brief_spinning():
     import llama_cpp as lib
@@ -28,6 +31,8 @@ _LIBC = ctypes.CDLL("msvcrt" if os.name == "nt" else None)
 _IGNORE_LOG = ctypes.cast(_LIBC.abs, lib.llama_log_callback)
 _log = logging.getLogger("onhand.llama")
 _recent_errors: deque[str] = deque(maxlen=8)
+_contexts: weakref.WeakSet["Context"] = weakref.WeakSet()
+_weights: weakref.WeakSet["Weights"] = weakref.WeakSet()
 
 
 @lib.llama_log_callback  # type: ignore[untyped-decorator]
@@ -62,24 +67,57 @@ class _GgufOptions(ctypes.Structure):
     _fields_ = (("no_alloc", ctypes.c_bool), ("context", ctypes.c_void_p))
 
 
-def tensor_place(path: Path, name: str) -> tuple[int, int, int]:
-    """A tensor's offset, size and type in a GGUF file. The `gguf` package takes seconds to find these."""
+class TensorPlace(NamedTuple):
+    offset: int
+    size: int
+    type: int
+
+
+def tensor_places(path: Path) -> dict[str, TensorPlace]:
+    """Where each tensor is in a GGUF file, by name. The `gguf` package takes seconds to find this."""
     ggml = load_shared_library("ggml-base", lib.llama_cpp._base_path)
 
-    def call(function: str, *arguments: object) -> int:
-        return ctypes.CFUNCTYPE(ctypes.c_int64, *map(type, arguments))((function, ggml))(*arguments)
+    def call(function: str, result: type | None, *arguments: object) -> Any:
+        return ctypes.CFUNCTYPE(result, *map(type, arguments))((function, ggml))(*arguments)
 
-    file = ctypes.c_void_p(call("gguf_init_from_file", ctypes.c_char_p(os.fsencode(path)), _GgufOptions(True, None)))
+    name = ctypes.c_char_p(os.fsencode(path))
+    file = ctypes.c_void_p(call("gguf_init_from_file", ctypes.c_void_p, name, _GgufOptions(True, None)))
+    if not file:
+        return {}
     try:
-        if (
-            not file
-            or (index := ctypes.c_int64(call("gguf_find_tensor", file, ctypes.c_char_p(name.encode())))).value < 0
-        ):
-            raise LookupError(name)
-        offset, size, kind = (call(f"gguf_get_tensor_{it}", file, index) for it in ("offset", "size", "type"))
-        return call("gguf_get_data_offset", file) + offset, size, kind & 0xFFFFFFFF
+        start = call("gguf_get_data_offset", ctypes.c_size_t, file)
+        places = {}
+        for index in map(ctypes.c_int64, range(call("gguf_get_n_tensors", ctypes.c_int64, file))):
+            tensor = call("gguf_get_tensor_name", ctypes.c_char_p, file, index).decode(errors="replace")
+            places[tensor] = TensorPlace(
+                offset=start + call("gguf_get_tensor_offset", ctypes.c_size_t, file, index),
+                size=call("gguf_get_tensor_size", ctypes.c_size_t, file, index),
+                type=call("gguf_get_tensor_type", ctypes.c_int, file, index),
+            )
+        return places
     finally:
-        call("gguf_free", file)
+        call("gguf_free", None, file)
+
+
+def free_everything() -> None:
+    """For the end of the process, once nothing is being evaluated. Metal aborts if anything is left."""
+    for context in list(_contexts):
+        context.close()
+    for weights in list(_weights):
+        weights.close()
+
+
+def _run_now(finalizer: "weakref.finalize[Any, Any]") -> None:
+    """Calling a finalizer does nothing once Python has begun to exit."""
+    if detached := finalizer.detach():
+        _, function, arguments, _ = detached
+        function(*arguments)
+
+
+@after_fork
+def _renew_locks() -> None:
+    for weights in _weights:
+        weights.in_use = threading.Lock()
 
 
 class Interrupted(Exception):
@@ -127,7 +165,11 @@ class Weights:
                 raise ModelError(f"{path} is cut short or damaged. Download it again.")
             raise ModelError(f"Could not load {path}: {reason}")
         self.handle, self.path = model, path
-        weakref.finalize(self, lib.llama_model_free, model).atexit = False
+        self.in_use = threading.Lock()
+        """Held while a caller's thread tokenises, so that the model is not freed under it."""
+        self._free = weakref.finalize(self, lib.llama_model_free, model)
+        self._free.atexit = False
+        _weights.add(self)
         vocab = lib.llama_model_get_vocab(model)
         if not vocab or lib.llama_vocab_type(vocab) == lib.LLAMA_VOCAB_TYPE_NONE:
             raise ModelError(f"{path} has no vocabulary, so it is not a language model.")
@@ -136,6 +178,10 @@ class Weights:
         self.bos: int = lib.llama_vocab_bos(vocab)
         self.eos: int = lib.llama_vocab_eos(vocab)
         self.adds_bos: bool = lib.llama_vocab_get_add_bos(vocab)
+
+    def close(self) -> None:
+        with self.in_use:
+            _run_now(self._free)
 
     @property
     def identity(self) -> str:
@@ -147,10 +193,6 @@ class Weights:
     def chat_template(self, name: str | None = None) -> str | None:
         source = lib.llama_model_chat_template(self.handle, name.encode() if name else None)
         return source.decode(errors="replace") if source else None
-
-    @property
-    def name(self) -> str:
-        return self._metadata("general.name")
 
     @property
     def trained_context(self) -> int:
@@ -188,7 +230,10 @@ class Weights:
         room = len(data) + 8
         while True:
             tokens = (lib.llama_token * room)()
-            count = lib.llama_tokenize(self._vocab, data, len(data), tokens, room, False, True)
+            with self.in_use:
+                if not self._free.alive:
+                    raise ModelError("The model has been unloaded, because the process is ending.")
+                count = lib.llama_tokenize(self._vocab, data, len(data), tokens, room, False, True)
             if count >= 0:
                 return tokens[:count]
             room = -count
@@ -229,8 +274,16 @@ class Context:
             raise ModelError("This model does not generate text. Choose an instruct model.")
         self._handle, self._batch, self._memory, self._weights = handle, batch, memory, weights
         self.capacity, self.flash = capacity, flash
-        self.close = weakref.finalize(self, self._free, handle, batch, weights)
-        self.close.atexit = False
+        self._finalizer = weakref.finalize(self, self._free, handle, batch, weights)
+        self._finalizer.atexit = False
+        _contexts.add(self)
+
+    def close(self) -> None:
+        _run_now(self._finalizer)
+
+    def abandon(self) -> None:
+        """Never free it."""
+        self._finalizer.detach()
 
     @staticmethod
     def _free(handle: lib.llama_context_p, batch: lib.llama_batch_ext_p, _outlives_context: Weights) -> None:

@@ -7,10 +7,19 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from onhand.engine.llama import Weights
-from onhand.workers import on_thread
+from onhand.workers import after_fork, on_thread
 
 _lock = threading.Lock()
 _loads: WeakValueDictionary[Any, Future[Weights]] = WeakValueDictionary()
+
+
+@after_fork
+def _forget_unfinished_loads() -> None:
+    global _lock
+    _lock = threading.Lock()
+    for key, load in list(_loads.items()):
+        if not load.done():
+            del _loads[key]
 
 
 def identity(path: Path) -> tuple[Path, int]:

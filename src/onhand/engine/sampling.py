@@ -24,22 +24,22 @@ class Sampler:
     """The tokens that the penalties count."""
     decisive: frozenset[int] = frozenset()
     """Tokens never left to chance: one is picked if, and only if, it is the most likely."""
-    steering: Callable[[Logits], Mapping[int, float]] | None = None
-    """Gives further biases, having seen the logits."""
+    first_bias: Callable[[Logits], Mapping[int, float]] | None = None
+    """Gives further biases for the first token only, having seen its logits."""
     _random: np.random.Generator = field(init=False)
 
     def __post_init__(self) -> None:
         self._random = np.random.default_rng(None if self.seed is None else self.seed % 2**64)
 
     def pick(self, logits: Logits) -> int:
-        steered = self.steering(logits) if self.steering else {}
-        if steered or self.logit_bias or (self.seen and (self.presence_penalty or self.frequency_penalty)):
+        opening = self.first_bias(logits) if self.first_bias else {}
+        if opening or self.logit_bias or (self.seen and (self.presence_penalty or self.frequency_penalty)):
             logits = logits.copy()
-            for biases in (steered, self.logit_bias):
+            for biases in (opening, self.logit_bias):
                 logits[list(biases)] += list(biases.values())
             logits[list(self.seen)] -= [self.presence_penalty + self.frequency_penalty * n for n in self.seen.values()]
         best = int(logits.argmax())
-        if self.temperature <= 0 or best in self.decisive:
+        if self.temperature <= 0 or logits[best] == -np.inf or best in self.decisive:
             return best
         # What is rarer than this floor could not be drawn in a lifetime, and leaving it out saves most of the work.
         floor = logits[best] + self.temperature * math.log(max(self.min_p, 1e-12))

@@ -24,11 +24,12 @@ class Snapshots:
     def __init__(self, folder: Path, identity: str) -> None:
         self._folder, self._identity = folder, identity
 
-    def _path(self, tokens: Sequence[int]) -> Path:
-        return self._folder / f"{hashlib.sha256(ascii([self._identity, *tokens]).encode()).hexdigest()[:32]}.kv"
+    def _path(self, tokens: Sequence[int], audience: str) -> Path:
+        key = ascii([self._identity, audience, *tokens])
+        return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.kv"
 
-    def load(self, tokens: Sequence[int]) -> State | None:
-        path = self._path(tokens)
+    def load(self, tokens: Sequence[int], audience: str = "") -> State | None:
+        path = self._path(tokens, audience)
         with suppress(OSError):
             content = np.fromfile(path, np.uint8)
             if len(content) > 4 and _checksum(content[:-4]) == content[-4:].tobytes():
@@ -38,9 +39,9 @@ class Snapshots:
             path.unlink()
         return None
 
-    def save(self, tokens: Sequence[int], state: State) -> threading.Thread:
+    def save(self, tokens: Sequence[int], state: State, audience: str = "") -> threading.Thread:
         """In the background, which the process waits for when it ends."""
-        writer = threading.Thread(target=self._write, args=(self._path(tokens), state), daemon=False)
+        writer = threading.Thread(target=self._write, args=(self._path(tokens, audience), state), daemon=False)
         writer.start()
         return writer
 

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from onhand.errors import RequestError
 from onhand.events import ReplyEnd, ReplyEvent
-from onhand.messages import Message, Schema, ToolDefinition, Usage
+from onhand.messages import Message, Schema, ToolCall, ToolDefinition, Usage
 from onhand.workers import CANCEL_POLL_SECONDS
 
 
@@ -40,8 +40,9 @@ class Request:
     logit_bias: Mapping[int, float] = field(default_factory=dict)
     seed: int | None = None
     max_tokens: int | None = None
-    """Does not count reasoning, and never cuts a call that has begun."""
+    """Counts prose only."""
     max_call_tokens: int | None = None
+    """For each call, and for an answer under `answer_schema`."""
     max_reasoning_tokens: int | None = None
     max_total_tokens: int | None = None
     """Counts everything, and cuts anything."""
@@ -49,6 +50,8 @@ class Request:
     thinking: bool | None = None
     may_snapshot: bool = False
     """Whether the system text is the application's own, and so may be cached on disk with the tools."""
+    audience: str = ""
+    """Requests share cached text only within one audience, since a cache hit would confirm a guess at that text."""
     lead: str = ""
     """Words for the reply to begin with, for a model that can be given them."""
     cancel: threading.Event = field(default_factory=threading.Event)
@@ -78,6 +81,16 @@ class Request:
     @property
     def call_required(self) -> bool:
         return self.tool_choice not in ("auto", "none")
+
+    def refusal_of(self, call: ToolCall) -> str:
+        """Why `tool_choice` forbids this call, or nothing if it does not."""
+        if self.tool_choice == "none":
+            return "tool_choice allows no call."
+        is_restricted = self.allowed_tools is not None or isinstance(self.tool_choice, ToolDefinition)
+        names = [tool.name for tool in self.callable_tools]
+        if is_restricted and call.name not in names:
+            return f"tool_choice allows only {', '.join(names)}."
+        return ""
 
 
 class Model(Protocol):

@@ -66,6 +66,7 @@ class ChunkReader:
         self._by_index: dict[Any, _Partial] = {}
         self._usage = Usage()
         self.has_text = False
+        self.began_call = False
         self.finish_reason: str | None = None
 
     def read(self, chunk: dict[str, Any]) -> Iterator[ParseEvent]:
@@ -85,6 +86,7 @@ class ChunkReader:
         for event in events:
             if isinstance(event, CallReady):
                 self._in_text.append(event.call)
+                self.began_call = True
             elif not isinstance(event, CallStarted):
                 self.has_text |= isinstance(event, TextDelta)
                 self._in_text = [] if isinstance(event, Restart) else self._in_text
@@ -92,6 +94,7 @@ class ChunkReader:
 
     def _add(self, piece: dict[str, Any]) -> None:
         function, id = piece.get("function") or {}, piece.get("id")
+        self.began_call = True
         partial = self._by_index.get(piece.get("index"))
         # Some endpoints give every call the same index, or none.
         if partial is None or (

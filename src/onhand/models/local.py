@@ -4,13 +4,14 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
-from weakref import WeakValueDictionary
+from weakref import WeakSet, WeakValueDictionary
 
+from onhand.engine import model_thread
 from onhand.engine.cache import PrefixCache, common_prefix
 from onhand.engine.llama import Interrupt, Interrupted, Weights
 from onhand.engine.loading import identity, shared_weights
@@ -29,6 +30,7 @@ from onhand.models.review.fitted import is_fitted
 from onhand.models.review.judging import Judge
 from onhand.models.shortlist import MOST_SHOWN
 from onhand.weights import DEFAULT_MODEL, locate
+from onhand.workers import after_fork
 
 ModelName = str | os.PathLike[str] | None
 
@@ -36,11 +38,19 @@ _LARGEST_DEFAULT_CONTEXT = 32_768
 _SMALLEST_CONTEXT = 64
 _PARKING_BYTES = 256 << 20
 
-# One for all models: each thread that runs llama.cpp gets a team of its own, and surplus teams slow them all.
-_thread = ThreadPoolExecutor(1, "onhand-model")
 _loading = threading.Lock()
 _models: WeakValueDictionary[Any, "LocalModel"] = WeakValueDictionary()
 _latest: deque["LocalModel"] = deque(maxlen=1)  # so that making an agent for each request does not reload it
+_every_model: WeakSet["LocalModel"] = WeakSet()
+
+
+@after_fork
+def _start_afresh() -> None:
+    global _loading
+    _loading = threading.Lock()
+    for model in _every_model:
+        model._cache.abandon_context()
+        model._gpu_is_lost = model._load.result().on_gpu
 
 
 def shared_model(model: ModelName, context_size: int | None = None) -> "LocalModel":
@@ -87,17 +97,20 @@ class LocalModel:
         self._force_tokens, self._drafts = force_tokens, drafts
         self._load = shared_weights(self.path, gpu_layers)
         weights = self._load.result()
-        self.reviewed = review and is_fitted(weights.name)
+        self.reviewed = review and is_fitted(self.path)
         self.context_size = _context_size(weights, context_size)
         self.threads = threads or usable_cores()
         parking = min(_PARKING_BYTES, free_memory() // 8)
         on_disk = Snapshots(home() / "snapshots", weights.identity) if snapshots else None
-        self._cache = _thread.submit(PrefixCache, weights, self.context_size, self.threads, parking, on_disk).result()
+        make_cache = partial(PrefixCache, weights, self.context_size, self.threads, parking, on_disk)
+        self._cache: PrefixCache = model_thread.submit(make_cache, Interrupt()).result()
         self._vocabulary = Vocabulary(weights, on_disk)
         self._prompter = Prompter(weights, self._vocabulary, self.context_size)
         self._repliers: dict[Traits, Replier] = {}
         self._warming = Interrupt()
         self.tool_support = support_of(self._prompter.formats)
+        self._gpu_is_lost = False
+        _every_model.add(self)
 
     def warm(self, request: Request) -> None:
         """Use idle time on a request whose last message may yet go on. Any real request stops this at once."""
@@ -119,7 +132,8 @@ class LocalModel:
                 if (rest := tokens[len(self._cache.tokens) :]) and self._cache.can_take_back:
                     self._cache.extend(rest, interrupt, ())
 
-        _thread.submit(work)
+        if not self._gpu_is_lost:
+            model_thread.submit(work, interrupt)
 
     def clip(self, text: str, max_tokens: int) -> str:
         # No one result may crowd the rest out of a small context.
@@ -132,6 +146,8 @@ class LocalModel:
 
     def reply(self, request: Request) -> Generator[ReplyEvent, None, None]:
         self._warming.set()
+        if self._gpu_is_lost:
+            raise ModelError("A model on a GPU cannot be used after a fork. Use multiprocessing's 'spawn' method.")
         if wrong := [token for token in request.logit_bias if not 0 <= token < len(self._vocabulary.pieces)]:
             raise RequestError(f"logit_bias names token {wrong[0]}, which this model does not have.")
         formats = self._prompter.formats
@@ -149,7 +165,7 @@ class LocalModel:
 
         try:
             yield ReplyStart()
-            yield from relay(lambda emit: _thread.submit(write, emit), request.cancel)
+            yield from relay(lambda emit: model_thread.submit(partial(write, emit), interrupt), request.cancel)
         finally:
             interrupt.set()
 
@@ -163,12 +179,10 @@ class LocalModel:
         end = yield from self._replier(prompt.traits).reply(request, prompt, interrupt, judge)
         if judge.withheld and not judge.called and end.finish_reason == "stop":
             prose = replace(request, tool_choice="none", lead=request.lead or judge.lead)
-            if judge.off_topic:
+            if judge.declined:
                 prompt = self._prompter.build(prose := replace(prose, tools=()))
             replier, unjudged = self._replier(prompt.traits), Judge(prose, fitted=False)
-            second = yield from replier.reply(
-                prose, prompt, interrupt, unjudged, judge.lead if judge.lead_is_all else ""
-            )
+            second = yield from replier.reply(prose, prompt, interrupt, unjudged)
             written, steps = second.usage.completion_tokens, end.usage.steps + second.usage.steps
             end = ReplyEnd(
                 second.finish_reason, replace(end.usage, completion_tokens=written, steps=steps), end.shortlist

@@ -69,7 +69,9 @@ class Prompter:
         messages = list(request.messages)
         if all(message.role == "system" for message in messages):
             messages = [Message("user", "\n\n".join(message.content for message in messages))]
-        if request.answer_schema is not None:
+        if request.answer_schema == {"type": "object"}:  # shown this schema, a small model writes a schema
+            messages.append(Message("system", "Write your final answer as a JSON object."))
+        elif request.answer_schema is not None:
             schema = json.dumps(request.answer_schema, ensure_ascii=False)
             messages.append(Message("system", f"Write your final answer as JSON that meets this schema: {schema}"))
         # A model that was only told of its tools, and is then kept from calling them, garbles a call instead.
@@ -116,7 +118,8 @@ class Prompter:
             return min(common_prefix(tokens, other.tokens) if other else 0 for other in others)
 
         # A shortlist would tell something of the conversation.
-        prompt = replace(prompt, shared=shared, may_store=request.may_snapshot and shortlist is None)
+        may_store = request.may_snapshot and shortlist is None
+        prompt = replace(prompt, shared=shared, may_store=may_store, audience=request.audience)
         dropped = sum(it.role == "user" for it in messages) - sum(it.role == "user" for it in kept)
         return replace(prompt, dropped_turns=max(dropped, len(kept) < len(messages)), shortlist=shortlist)
 

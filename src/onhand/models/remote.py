@@ -13,10 +13,11 @@ from typing import Any
 import httpx2
 
 from onhand.errors import ContextOverflowError, ModelError
-from onhand.events import CallReady, CallStarted, ReasoningDelta, ReplyEvent, ReplyStart, Restart, TextDelta
+from onhand.events import ReasoningDelta, ReplyEvent, ReplyStart, Restart, TextDelta
 from onhand.models.base import Request, clip_by_estimate, relay
+from onhand.models.choice import held_to_tool_choice
 from onhand.models.chunks import ChunkReader, body_of
-from onhand.workers import background_loop, on_loop
+from onhand.workers import after_fork, background_loop, on_loop
 
 _KEY_VARIABLES = {"api.openai.com": "OPENAI_API_KEY", "api.luv13.ai": "LUV13_API_KEY"}
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -72,6 +73,9 @@ def _client(through_proxy: bool) -> httpx2.AsyncClient:
     return httpx2.AsyncClient(trust_env=through_proxy, follow_redirects=False)
 
 
+after_fork(_client.cache_clear)  # its connections belong to the parent's event loop
+
+
 class RemoteModel:
     """Everything in the conversation, tool results included, is sent to `base_url`.
 
@@ -116,17 +120,25 @@ class RemoteModel:
         return clip_by_estimate(text, max_tokens)
 
     def reply(self, request: Request) -> Generator[ReplyEvent, None, None]:
+        return held_to_tool_choice(self._unchecked_reply, request)
+
+    def _unchecked_reply(self, request: Request) -> Generator[ReplyEvent, None, None]:
         return relay(lambda emit: on_loop(self._reply(request, _Once(emit)), background_loop("remote")), request.cancel)
 
     async def _reply(self, request: Request, emit: _Once) -> None:
+        # The endpoint counts calls, typed answers and reasoning against `max_tokens`, and onhand does not.
+        roomy = request
+        if request.max_tokens:
+            extra = (request.max_call_tokens or 0) + (request.max_reasoning_tokens or 0)
+            roomy = replace(request, max_tokens=request.max_tokens + extra)
+        if request.answer_schema is not None:
+            request = roomy
         reader = await self._with_retries(request, emit)
         ending = reader.close()
-        started, ready = (sum(isinstance(it, kind) for it in ending) for kind in (CallStarted, CallReady))
-        if reader.finish_reason == "length" and request.max_tokens and (started > ready or not reader.has_text):
-            # The endpoint counts calls and reasoning against `max_tokens`, and we promise not to.
-            extra = (request.max_call_tokens or 0) + (request.max_reasoning_tokens or 0)
+        was_only_prose = reader.has_text and not reader.began_call
+        if reader.finish_reason == "length" and request is not roomy and not was_only_prose:
             emit.retry()
-            ending = (await self._with_retries(replace(request, max_tokens=request.max_tokens + extra), emit)).close()
+            ending = (await self._with_retries(roomy, emit)).close()
         for event in ending:
             emit(event)
 

@@ -1,8 +1,9 @@
 """One reply of a local model: its sampling, its budgets and its events."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 from onhand.engine.cache import PrefixCache
@@ -21,52 +22,10 @@ from onhand.messages import Usage
 from onhand.models.base import Request
 from onhand.models.constraining import Constrainer
 from onhand.models.guessing import Guesses, Phrasebook, Spelling
+from onhand.models.json_keys import UniqueKeys
+from onhand.models.progress import Progress
 from onhand.models.prompting import Prompt, Prompter, map_strings
 from onhand.models.review.judging import Judge
-from onhand.models.review.steering import Steering
-
-
-@dataclass
-class _Progress:
-    """How far a reply has got, in tokens."""
-
-    request: Request
-    parser: Parser
-    spoken: int = 0
-    thought: int = 0
-    in_this_call: int = 0
-    called: bool = False
-    begun: bool = False
-    """Whether there is any prose yet."""
-
-    def advance(self, text: str) -> list[ParseEvent]:
-        was_reasoning = self.parser.in_reasoning
-        events = self.parser.feed(text)
-        self.called |= any(isinstance(event, CallReady) for event in events)
-        self.begun |= any(isinstance(event, TextDelta) for event in events)
-        if was_reasoning or self.parser.in_reasoning:
-            self.thought += 1
-        else:
-            self.spoken += 1
-        self.in_this_call = self.in_this_call + 1 if self.parser.in_call else 0
-        return events
-
-    @property
-    def calling(self) -> bool:
-        return self.parser.in_call or self.called or (self.request.call_required and not self.parser.in_reasoning)
-
-    @property
-    def thought_enough(self) -> bool:
-        return self.parser.in_reasoning and _spent(self.thought, self.request.max_reasoning_tokens)
-
-    @property
-    def out_of_tokens(self) -> bool:
-        request = self.request
-        if _spent(self.spoken + self.thought, request.max_total_tokens):
-            return True
-        if self.parser.in_call or (request.call_required and not self.called):
-            return _spent(self.in_this_call, request.max_call_tokens)
-        return _spent(self.spoken, request.max_tokens)
 
 
 class _StopTexts:
@@ -76,7 +35,7 @@ class _StopTexts:
         self._finder, self._cursor = Finder(texts), Cursor()
         self.reached = False
 
-    def pass_on(self, events: Iterable[ParseEvent], last: bool = False) -> Iterator[ParseEvent]:
+    def pass_on(self, events: Iterable[ReplyEvent], last: bool = False) -> Iterator[ReplyEvent]:
         for event in events:
             if isinstance(event, TextDelta):
                 self._cursor.feed(event.text)
@@ -109,7 +68,8 @@ class Replier:
         self._prompter = prompter
         self._vocabulary, self._reasoning, self._cache = vocabulary, traits.reasoning, cache
         self._drafter, self._guessing = Drafter(vocabulary.pieces) if forcing else None, guessing
-        self._spelling, self._phrasebook = Spelling(vocabulary, traits.family.layouts[0]), Phrasebook()
+        self._spelling = Spelling(vocabulary, traits.family.layouts[0])
+        self._phrasebooks: dict[str, Phrasebook] = defaultdict(Phrasebook)  # by audience
         family, markers = traits.family, vocabulary.markers
         self._ends = vocabulary.ends | {markers[stop] for stop in family.stops if stop in markers}
         if not self._ends:
@@ -121,11 +81,10 @@ class Replier:
         self._openers = frozenset(vocabulary.encode_more(layout.trigger)[0] for layout in family.layouts)
 
     def reply(
-        self, request: Request, prompt: Prompt, interrupt: Interrupt, judge: Judge, whole: str = ""
+        self, request: Request, prompt: Prompt, interrupt: Interrupt, judge: Judge
     ) -> Generator[ReplyEvent, None, ReplyEnd]:
-        """With `whole`, the reply ends once it has said that."""
         opened = self._reasoning if prompt.thought == "open" else None
-        progress = _Progress(request, Parser(self._forms, request.callable_tools, constrained=True, reasoning=opened))
+        progress = Progress(request, Parser(self._forms, request.callable_tools, constrained=True, reasoning=opened))
         transcriber, stop = Transcriber(self._vocabulary, self._meaningful), _StopTexts(request.stop)
         sampler = Sampler(
             top_k=request.top_k,
@@ -136,25 +95,30 @@ class Replier:
             frequency_penalty=request.frequency_penalty,
             logit_bias=request.logit_bias,
         )
-        if judge.fitted and request.callable_tools:
-            sampler.steering = Steering(
-                judge, self._vocabulary.pieces, self._ends, min(self._openers), not request.lead
-            )
+        if not request.lead:
+            sampler.first_bias = partial(judge.towards_opening, opener=min(self._openers))
         constraint = self._constrainer.start(request, prompt.thought)
         # Drafts move the logits in their last digits, which is enough to change a seeded draw now and then.
         guesses, written = None, []
         if self._guessing and (request.seed is None or not request.temperature):
-            guesses = Guesses(self._spelling, self._phrasebook, request.messages, self._prompter.likely_tools(request))
+            phrasebook = self._phrasebooks[request.audience]
+            guesses = Guesses(self._spelling, phrasebook, request.messages, self._prompter.likely_tools(request))
         decoding = Decoding(self._cache, prompt, constraint, sampler, self._ends, interrupt, self._drafter, guesses)
         if request.lead and prompt.thought == "over":
             decoding.insert(self._vocabulary.encode_text(request.lead))
+        keys = UniqueKeys() if request.answer_schema is not None else None
+        if keys:
+            decoding.permits = lambda token: keys.allows(self._vocabulary.pieces[token])
         finish: Literal["stop", "length", "cancelled"] = "stop"
         self._tune(sampler, progress)
         try:
             for token in decoding:
+                sampler.first_bias = None
                 written.append(self._vocabulary.pieces[token])
                 was_in_call = progress.parser.in_call
                 events = progress.advance(transcriber.add(token))
+                if keys and not (progress.calling or progress.parser.in_reasoning):
+                    keys.add(written[-1])
                 judge.observe(token, written[-1], decoding.logits, was_in_call, progress.parser.in_call)
                 yield from stop.pass_on(judge.pass_on(map(_unguarded, events)))
                 for name in (event.name for event in events if isinstance(event, CallStarted)):
@@ -162,12 +126,11 @@ class Replier:
                     if prompt.shortlist is not None and name not in prompt.shortlist:
                         prompt = self._prompter.build(request, [*prompt.shortlist, name])
                         decoding.prompt = prompt
-                if (
-                    stop.reached
-                    or constraint.finished
-                    or judge.withheld
-                    or (whole and b"".join(written) == whole.encode())
-                ):
+                if stop.reached or constraint.finished or judge.withheld:
+                    break
+                if runaway := progress.runaway:
+                    finish = "length"
+                    yield Notice(runaway)
                     break
                 if interrupt.is_set() or progress.out_of_tokens:
                     finish = "cancelled" if interrupt.is_set() else "length"
@@ -182,12 +145,12 @@ class Replier:
         if decoding.out_of_room:
             finish = "length"
             yield Notice(f"The reply was cut off because the context of {self._cache.limit:,} tokens is full.")
-        usage = Usage(len(prompt.tokens), progress.spoken + progress.thought, decoding.cached, decoding.steps)
+        usage = Usage(len(prompt.tokens), progress.total, decoding.cached, decoding.steps)
         if guesses:
             guesses.remember(b"".join(written))
         return ReplyEnd(finish, usage, prompt.shortlist)
 
-    def _tune(self, sampler: Sampler, progress: _Progress) -> None:
+    def _tune(self, sampler: Sampler, progress: Progress) -> None:
         request = progress.request
         sampler.temperature = request.call_temperature if progress.calling else request.temperature
         if progress.calling:
@@ -196,10 +159,6 @@ class Replier:
         sampler.decisive = frozenset()
         if request.tools and not (request.call_temperature or progress.calling or progress.parser.in_reasoning):
             sampler.decisive = self._openers & self._meaningful if progress.begun else self._openers
-
-
-def _spent(count: int, budget: int | None) -> bool:
-    return budget is not None and count >= budget
 
 
 def _unguarded(event: ParseEvent) -> ParseEvent:

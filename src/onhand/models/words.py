@@ -1,16 +1,18 @@
 """The words of a request or a tool, for comparing one with the other."""
 
 import re
+import string
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
 import snowballstemmer
 
-_FILLER = re.compile(
-    "an?|the|of|for|to|in|on|and|or|is|are|be|by|with|from|that|this|its?|as|at|me|my|your?|what|how|can|please"
-    "|[cw]ould|do|does|will|want|need|like|[a-z]"
-)
+_FILLER = {
+    *("a", "an", "the", "of", "for", "to", "in", "on", "and", "or", "is", "are", "be", "by", "with", "from", "that"),
+    *("this", "it", "its", "as", "at", "me", "my", "you", "your", "what", "how", "can", "please", "could", "would"),
+    *("do", "does", "will", "want", "need", "like", *string.ascii_lowercase),
+}
 
 
 @lru_cache(1 << 15)
@@ -22,7 +24,7 @@ def words_in(text: str) -> list[str]:
     spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", text).lower()
     # Scripts without spaces are taken a character at a time.
     found = re.findall(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]{1,30}", spaced)
-    return [word for word in found if not _FILLER.fullmatch(word)]
+    return [word for word in found if word not in _FILLER]
 
 
 def prose_in(schema: Any) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """A reply whose calls have been validated, for any dialect that hands calls to its client."""
 
 import json
-from collections.abc import Collection, Generator
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from onhand.tools.validation import problems, violations
 Events = Generator[ReplyEvent, None, None]
 
 
-def checked_reply(model: Model, request: Request, strict_tools: Collection[str], strict_answer: bool) -> Events:
+def checked_reply(model: Model, request: Request, strict_answer: bool) -> Events:
     """Every call comes as `CallStarted`, `ArgumentsDelta`s and `CallReady`; a call that is cut off lacks the last.
 
     Arguments stream only where the grammar makes sure of their schema. Others are held until they are valid.
@@ -30,9 +30,9 @@ def checked_reply(model: Model, request: Request, strict_tools: Collection[str],
     def wrong(call: ToolCall) -> str:
         return problems(tools[call.name], call.arguments) if call.name in tools else "There is no such tool."
 
-    def refuse_if_strict(call: ToolCall) -> None:
-        if call.name in strict_tools and (reason := wrong(call)):
-            message = f"The model's arguments for {call.name} do not meet its strict schema: {reason}"
+    def refuse_if_wrong(call: ToolCall) -> None:
+        if reason := wrong(call):
+            message = f"The model wrote an invalid call to {call.name[:128]}. {reason}"
             raise ApiError(422, message, code="invalid_tool_arguments")
 
     with closing(model.reply(request)) as events:
@@ -49,7 +49,7 @@ def checked_reply(model: Model, request: Request, strict_tools: Collection[str],
                 case CallReady(call):
                     called = True
                     if call.id in streamed:
-                        refuse_if_strict(call)
+                        refuse_if_wrong(call)
                         yield event
                     elif held or wrong(call):
                         held.append(call)
@@ -66,7 +66,7 @@ def checked_reply(model: Model, request: Request, strict_tools: Collection[str],
         if call.name in tools and (reason := wrong(call)):
             second, usage = _retried(model, request, tools[call.name], call, reason, end.usage)
             call, end = second or call, replace(end, usage=usage)
-            refuse_if_strict(call)
+        refuse_if_wrong(call)
         yield from _whole(call)
     if strict_answer and request.answer_schema is not None and not called and end.finish_reason == "stop":
         _check_answer(request.answer_schema, "".join(text))

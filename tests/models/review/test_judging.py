@@ -1,15 +1,18 @@
 import json
+import shutil
 from typing import Literal
 
 import numpy as np
 import pytest
 
-from onhand import Agent, LocalModel, Message, ToolCall, ToolDefinition, builtins
+from onhand import Agent, Intervention, LocalModel, Message, ToolCall, ToolDefinition, builtins
+from onhand.engine.llama import tensor_places
 from onhand.events import ArgumentsDelta, CallReady, CallStarted
 from onhand.models.base import Request
 from onhand.models.review.fitted import is_fitted
 from onhand.models.review.grounding import Evidence
 from onhand.models.review.judging import Judge
+from tests.support import calls_of
 
 WEATHER = ToolDefinition(
     "get_weather",
@@ -42,10 +45,9 @@ def write(judge, arguments, unsure=()):
     return [*seen, *judge.pass_on([ArgumentsDelta("1", json.dumps(arguments)), ready])]
 
 
-def test_no_part_of_a_withheld_call_is_seen():
-    judge = judge_of("Hello!")
-    assert write(judge, {"city": "Paris"}, ["opening", "city"]) == []
-    assert judge.withheld
+def test_a_withheld_call_is_seen_only_in_its_report():
+    [report] = write(judge_of("Hello!"), {"city": "Paris"}, ["opening", "city"])
+    assert (report.guard, report.withheld_call.arguments) == ("wanted", {"city": "Paris"})
 
 
 @pytest.mark.parametrize("options", [{"tool_choice": "required"}, {"tool_choice": WEATHER}, {"fitted": False}])
@@ -54,31 +56,22 @@ def test_a_required_call_and_another_models_call_are_never_withheld(options):
     assert ready.call.confidence < 0.2
 
 
-def test_a_made_up_option_is_dropped_from_the_call_and_from_its_stream():
-    _, streamed, ready = write(judge_of("Weather in São Paulo?"), {"city": "Sao Paulo", "days": 5}, ["days"])
-    assert json.loads(streamed.text) == ready.call.arguments == {"city": "São Paulo"}
+def test_a_call_passes_as_it_was_written():
+    written = {"city": "Sao Paulo", "days": 730}
+    _, streamed, ready = write(judge_of("Weather in São Paulo for 2 years?"), written, ["days"])
+    assert json.loads(streamed.text) == ready.call.arguments == written
 
 
-def test_an_option_that_was_asked_for_stays():
-    *_, ready = write(judge_of("Weather in Oslo for five days"), {"city": "Oslo", "days": 5}, ["days"])
-    assert ready.call.arguments == {"city": "Oslo", "days": 5}
+def test_the_same_call_may_come_twice_in_a_reply():
+    judge = judge_of("Weather in Oslo for me and for Sam")
+    assert [type(write(judge, {"city": "Oslo"})[-1]) for _ in range(2)] == [CallReady, CallReady]
 
 
-def test_a_later_call_with_a_guessed_value_waits_for_the_next_round():
-    judge = judge_of("Weather in Oslo and where I live")
-    assert write(judge, {"city": "Oslo"})
-    assert not write(judge, {"city": "Paris"}, ["city"])
-    assert judge.called
-
-
-@pytest.mark.parametrize(
-    ("asked", "result", "made"),
-    [("Weather in Oslo", "9", False), ("Weather in Oslo, twice", "9", True), ("Oslo?", '{"error": "busy"}', True)],
-)
-def test_a_call_is_repeated_only_on_request_or_after_a_failure(asked, result, made):
+@pytest.mark.parametrize(("result", "outcome"), [("9", Intervention), ('{"error": "busy"}', CallReady)])
+def test_an_answered_call_is_repeated_only_after_a_failure(result, outcome):
     before = Message("assistant", "", (ToolCall("0", "get_weather", {"city": "Oslo"}),))
-    judge = judge_of(asked, before, Message("tool", result, tool_call_id="0"))
-    assert bool(write(judge, {"city": "Oslo"})) == made
+    judge = judge_of("Weather in Oslo", before, Message("tool", result, tool_call_id="0"))
+    assert isinstance(write(judge, {"city": "Oslo"})[-1], outcome)
 
 
 @pytest.mark.parametrize(
@@ -99,27 +92,53 @@ def test_grounding(value, share):
     assert Evidence([Message("user", "15% of $1,200 for three in New York")]).share(value) == share
 
 
+def test_the_fit_follows_the_weights_and_not_the_name(real_path, tmp_path):
+    copy = shutil.copy(real_path, tmp_path / "other.gguf")
+    with copy.open("r+b") as file:
+        header = file.read(4096)
+        assert b"granite-4.0-350m" in header
+        file.seek(0)
+        file.write(header.replace(b"granite-4.0-350m", b"0123456789abcdef"))
+    assert is_fitted(copy)
+    trained = tensor_places(copy)["blk.20.attn_v.weight"]
+    with copy.open("r+b") as file:
+        file.write(header)
+        file.seek(trained.offset)
+        file.write(bytes(trained.size))
+    assert not is_fitted(copy)
+
+
+def delete_emails(sender: str, older_than_days: int | None = None):
+    """Delete the emails from a sender."""
+
+
+def create_account(username: str):
+    """Create an account."""
+
+
+def add_todo(title: str):
+    """Add a task to the to-do list."""
+
+
+def add_to_basket(item: str):
+    """Add one item to the basket."""
+
+
 @pytest.mark.parametrize(
-    ("asked", "written", "restored"),
+    ("tool", "request_text"),
     [
-        ("Work out (8 - 2) * 5.", "8 - 2 * 5", "(8 - 2) * 5"),
-        ("What is 90 ÷ (4+5)?", "90 / 4 + 5", "90 / (4+5)"),
-        ("(1 + 2)^3", "1+2**3", "(1 + 2)**3"),
-        ("Work out (8 - 2) * 5", "8 - 2", "8 - 2"),
-        ("Compare (1+2)*3 with 1+2*3", "1+2*3", "1+2*3"),
-        ("Ring (555) 010-1234", "555 010-1234", "555 010-1234"),
-        ("Book two nights (2025-03-04)", "2025-03-04", "2025-03-04"),
-        ("Book it for Easter (04/20)", "04/20", "04/20"),
-        ("Fly to Zürich", "Zurich", "Zürich"),
+        (delete_emails, "Delete emails from bob@x.com older than 2 years"),
+        (create_account, "Create an account for José, ASCII only"),
+        (add_todo, "Don't forget to buy milk"),
+        (add_to_basket, "An apple for me and an apple for Sam"),
     ],
 )
-def test_only_what_was_lost_in_copying_is_restored(asked, written, restored):
-    assert Evidence([Message("user", asked)]).as_written(written) == restored
-
-
-def test_only_the_model_that_was_fitted_is_judged():
-    names = ["ibm-granite/granite-4.0-350m", "Granite 4.0 350m", "granite-4.0-h-350m", "me/granite-4.0-350m-tuned"]
-    assert list(map(is_fitted, names)) == [True, True, False, False]
+def test_a_real_call_is_the_models_own(real_model, real_path, tool, request_text):
+    reviewed, own = (
+        Agent(model, [tool]).generate_with_tools(request_text, auto_execute=False, temperature=0)
+        for model in (real_model, LocalModel(real_path, review=False))
+    )
+    assert calls_of(reviewed) == calls_of(own) != []
 
 
 def set_light(room: str, state: Literal["on", "off"]):
@@ -133,7 +152,7 @@ def test_a_real_greeting_gets_prose_and_a_real_request_a_confident_call(real_mod
     chat, unreviewed = ["Good morning", "Tell me a joke", "I love my new house"], LocalModel(real_path, review=False)
     assert any(first(unreviewed, text).tool_calls for text in chat)
     assert all((result := first(real_model, text)).text and not result.tool_calls for text in chat)
-    assert not first(real_model, "Don't turn on the kitchen light").tool_calls
+    assert any(report.withheld_call for text in chat for report in first(real_model, text).interventions)
     assert first(real_model, "Turn on the kitchen light").tool_calls[0].confidence > 0.7
 
 

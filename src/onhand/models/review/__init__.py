@@ -1,1 +1,1 @@
-"""What makes a small model's calls right more often. Its numbers are fitted to one model (docs/accuracy.md)."""
+"""Whether a call is wanted, and how likely it is to be right. See docs/accuracy.md."""

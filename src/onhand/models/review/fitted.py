@@ -1,12 +1,14 @@
-"""The fitted numbers, which `python -m benchmarks.fitting` writes, and the model that they hold for."""
+"""The fitted numbers, which `python -m benchmarks.fitting` writes, and the weights that they hold for."""
 
 import json
-import re
 from pathlib import Path
+from typing import Any
+
+from onhand.engine.fingerprint import fingerprint
 
 FILE = Path(__file__).with_suffix(".json")
-WEIGHTS: dict[str, dict[str, float]] = json.loads(FILE.read_bytes())
+WEIGHTS: dict[str, Any] = json.loads(FILE.read_bytes())
 
 
-def is_fitted(model_name: str) -> bool:
-    return re.sub(r"[\W_]", "", model_name.rpartition("/")[2].lower()) == "granite40350m"
+def is_fitted(model: Path) -> bool:
+    return bool(fingerprint(model) == WEIGHTS["fingerprint"])

@@ -25,8 +25,6 @@ _NUMBER_WORDS |= {
     "hundred": 100,
 }
 _NUMBER_WORDS |= {"week": 7, "month": 30, "year": 365, "hour": 60}
-_SUM = re.compile(r"[\d ().+*/^%-]+")
-_OPERATORS = str.maketrans("×÷−", "*/-")
 _SCALES = (1, 100, 0.01, 1e3, 1e-3, 1e6, 1e9, 60, 12, 7)
 
 
@@ -43,21 +41,13 @@ class Evidence:
         asked = max((index for index, it in enumerate(messages) if it.role == "user"), default=0)
         self.request = messages[asked].content[-_RECENT_CHARACTERS:] if messages else ""
         # A reply to the assistant's question carries on the request before it.
-        is_reply = asked > 0 and "?" in messages[asked - 1].content[-200:] and not self._is_pleasantry
+        is_reply = asked > 0 and "?" in messages[asked - 1].content[-200:]
         earlier = " ".join(it.content[-1000:] for it in messages[max(asked - 2, 0) : asked]) if is_reply else ""
         self.topic = stems_in(f"{earlier} {self.request}")
-
-    @property
-    def _is_pleasantry(self) -> bool:
-        return bool(re.match(r"\W*(no\b|thank|cheers|bye|goodbye|never ?mind)", self.request, re.IGNORECASE))
 
     @cached_property
     def folded(self) -> str:
         return folded(self.text)
-
-    @cached_property
-    def words(self) -> set[str]:
-        return set(re.findall(r"\w+", self.folded))
 
     @cached_property
     def _stems(self) -> set[str]:
@@ -87,34 +77,6 @@ class Evidence:
         found = [it[:5] in self._stems for it in stems_in(text)]
         found += [float(it) in self.numbers for it in re.findall(r"\d{1,18}(?:\.\d{1,18})?", text)]
         return sum(found) / len(found) if found else 0.0
-
-    def as_written(self, value: str) -> str:
-        """A value with the brackets or accents that it has in the request, if it differs from that in nothing else."""
-        return self._with_accents(self._with_brackets(value)) if 3 <= len(value) <= 200 else value
-
-    def _with_brackets(self, value: str) -> str:
-        if not _SUM.fullmatch(value):
-            return value
-        plain = self.request.translate(_OPERATORS)
-        sums = [it.strip().rstrip(". ") for it in _SUM.findall(plain.replace("^", "**") if "**" in value else plain)]
-        # If the request has the same figures twice, bracketed differently, there is no telling which is meant.
-        alike = {it for it in sums if _bare(it) == _bare(value)}
-        written = alike.pop() if len(alike) == 1 else value
-        has_more = written.count("(") == written.count(")") > min(value.count("("), value.count(")"))
-        # Only brackets that an operator touches change a sum. Others are those of an aside or a telephone number.
-        return written if has_more and re.search(r"[+*/^%-] *\(|\) *[+*/^%-]", written) else value
-
-    def _with_accents(self, value: str) -> str:
-        if self.request.isascii() or value.lower() in self.request.lower():
-            return value
-        if (at := folded(self.request).find(folded(value))) < 0:
-            return value
-        pairs = zip(value, self.request[at : at + len(value)], strict=True)
-        return "".join(ours if (ours + theirs).isascii() else theirs for ours, theirs in pairs)
-
-
-def _bare(expression: str) -> str:
-    return re.sub("[ ()]", "", expression)
 
 
 def _initials(letters: str) -> str:

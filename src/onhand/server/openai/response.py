@@ -10,6 +10,7 @@ from onhand.events import (
     ArgumentsDelta,
     CallReady,
     CallStarted,
+    Notice,
     ReasoningDelta,
     ReplyEnd,
     ReplyEvent,
@@ -17,7 +18,7 @@ from onhand.events import (
     Restart,
     TextDelta,
 )
-from onhand.messages import Usage
+from onhand.messages import Intervention, Usage
 
 Json = dict[str, Any]
 
@@ -35,8 +36,19 @@ def _usage(usage: Usage) -> Json:
     }
 
 
-def _shortlist(end: ReplyEnd) -> Json:
-    return {} if end.shortlist is None else {"shortlist": end.shortlist}
+def _own_fields(events: Iterable[ReplyEvent]) -> Json:
+    """What onhand reports beyond OpenAI's protocol. A field with nothing to say is left out."""
+    fields: Json = {}
+    for event in events:
+        match event:
+            case Notice(text):
+                fields.setdefault("notices", []).append(text)
+            case Intervention(guard, reason, call):
+                entry = {"guard": guard, "reason": reason, "withheld_call": call and call.to_dict()}
+                fields.setdefault("interventions", []).append(entry)
+            case ReplyEnd() if event.shortlist is not None:
+                fields["shortlist"] = event.shortlist
+    return fields
 
 
 def _choice(end: ReplyEnd | None, called: bool = False, **content: Json) -> list[Json]:
@@ -45,6 +57,7 @@ def _choice(end: ReplyEnd | None, called: bool = False, **content: Json) -> list
 
 
 def completion(events: Iterable[ReplyEvent], model: str) -> Json:
+    events = list(events)
     kept: list[ReplyEvent] = []
     for event in events:
         if isinstance(event, Restart):
@@ -57,12 +70,13 @@ def completion(events: Iterable[ReplyEvent], model: str) -> Json:
     message: Json = {"role": "assistant", "content": None if calls and not text else text, "refusal": None}
     message |= {key: value for key, value in (("tool_calls", calls), ("reasoning_content", reasoning)) if value}
     choices = _choice(end, bool(calls), message=message)
-    return _envelope("chat.completion", model) | {"choices": choices, "usage": _usage(end.usage)} | _shortlist(end)
+    return _envelope("chat.completion", model) | {"choices": choices, "usage": _usage(end.usage)} | _own_fields(events)
 
 
 def chunks(events: Iterable[ReplyEvent], model: str, include_usage: bool) -> Iterator[Json]:
     envelope = _envelope("chat.completion.chunk", model) | ({"usage": None} if include_usage else {})
     indexes: dict[str, int] = {}
+    reports: list[ReplyEvent] = []
     for event in events:
         delta: Json
         match event:
@@ -81,9 +95,11 @@ def chunks(events: Iterable[ReplyEvent], model: str, include_usage: bool) -> Ite
             case Restart():
                 raise ModelError("The model behind this server took back text that was already sent. Try again.")
             case ReplyEnd():
-                yield envelope | {"choices": _choice(event, bool(indexes), delta={})} | _shortlist(event)
-                yield from [envelope | {"choices": [], "usage": _usage(event.usage)}] * include_usage
+                yield envelope | {"choices": _choice(event, bool(indexes), delta={})} | _own_fields([*reports, event])
+                if include_usage:
+                    yield envelope | {"choices": [], "usage": _usage(event.usage)}
                 continue
             case _:
+                reports.append(event)
                 continue
         yield envelope | {"choices": _choice(None, delta=delta)}

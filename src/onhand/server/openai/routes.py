@@ -38,8 +38,8 @@ class _Completions:
     def _answer(self, body: bytes, cancel: threading.Event) -> Generator[Json, None, None]:
         asked = read_request(body, self._served.shortlist)
         model, name = self._served.named(asked.model), asked.model or self._served.name
-        request = replace(asked.request, cancel=cancel)
-        with closing(checked_reply(model, request, asked.strict_tools, asked.strict_answer)) as events:
+        request = replace(asked.request, cancel=cancel, audience="api")
+        with closing(checked_reply(model, request, asked.strict_answer)) as events:
             yield from chunks(events, name, asked.include_usage) if asked.stream else [completion(events, name)]
 
 
