@@ -43,11 +43,13 @@ def test_calls_are_valid_and_the_same_with_a_warm_cache(tmp_path, architecture):
 
     def run(model, seed):
         options = {"tool_choice": "required", "call_temperature": 1.5, "min_p": 0, "max_tokens": 1, "seed": seed}
-        return Agent(model, [dim, ring]).generate_with_tools(f"Request {seed}", max_tool_calls=MOST_CALLS, **options)
+        return Agent(model, [dim, ring]).generate_with_tools(
+            f"Request {seed}", max_tool_calls=MOST_CALLS, auto_execute=False, **options
+        )
 
     for seed in range(6):
         result = run(warm, seed)
-        assert result.tool_results and all(it.success for it in result.tool_results)
+        assert result.tool_calls and all(Agent(warm, [dim, ring]).execute(it).success for it in result.tool_calls)
         assert calls_of(result) == calls_of(run(LocalModel(path, threads=1), seed))
     assert result.usage.cached_tokens > result.usage.prompt_tokens * 0.8
 

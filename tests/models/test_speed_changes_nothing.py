@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from onhand import Agent, LocalModel, Message
+from onhand.engine import model_thread
 from onhand.engine.drafting import Costs, Drafter, Guess, Step
+from onhand.engine.llama import Interrupt
 from onhand.models import replying
 from onhand.models.base import Request
 from onhand.server.app import create_app
