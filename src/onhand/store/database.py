@@ -8,11 +8,11 @@ from pathlib import Path
 
 from onhand.errors import OnhandError
 from onhand.folders import home
-from onhand.store.schema import migrate
+from onhand.store.schema import is_set_up, migrate
 
 
 class DamagedError(ValueError):
-    """Raised in a transaction, for a row that is not as it was written."""
+    """Raised in a transaction, for a file or a row that is not as it was written."""
 
 
 def database_path() -> Path:
@@ -25,11 +25,12 @@ def transaction() -> Iterator[sqlite3.Connection]:
     path = database_path()
     try:
         if not path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(0o600)
+            _create(path)
         opened = path.stat()
         try:
             with closing(sqlite3.connect(path, timeout=10)) as connection, connection:
+                if not is_set_up(connection):
+                    raise DamagedError
                 migrate(connection)
                 connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
                 yield connection
@@ -41,6 +42,16 @@ def transaction() -> Iterator[sqlite3.Connection]:
             raise OnhandError(f"The database {path} was damaged. {salvage(path, opened)} Try again.") from error
     except (sqlite3.Error, OSError) as error:
         raise OnhandError(f"Could not use the database {path}: {error}") from error
+
+
+def _create(path: Path) -> None:
+    from onhand.store.staging import locked, staged_database
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with locked(path):
+        if not path.exists():  # or another process got there first
+            with staged_database(path):
+                pass
 
 
 def _means_damage(error: Exception) -> bool:

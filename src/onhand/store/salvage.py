@@ -10,10 +10,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from onhand.messages import Message
-from onhand.store.schema import BAD_ROW, migrate
+from onhand.store.schema import BAD_ROW
+from onhand.store.staging import locked, staged_database
 
 _LONGEST_GAP = 10_000
 _UNREADABLE = (sqlite3.Error, *BAD_ROW)
@@ -21,20 +20,27 @@ _UNREADABLE = (sqlite3.Error, *BAD_ROW)
 
 def salvage(path: Path, damaged: os.stat_result) -> str:
     """Says what was done, in words for the user."""
-    with FileLock(f"{path}.lock"), tempfile.TemporaryDirectory(dir=path.parent) as folder:
+    with locked(path):
         if not os.path.samestat(path.stat(), damaged):
             return "Another process has replaced it."
-        (fresh := Path(folder, path.name)).touch(0o600)
-        with closing(sqlite3.connect(path)) as old, closing(sqlite3.connect(fresh)) as new, new:
-            migrate(new)
-            old.execute("PRAGMA writable_schema = ON")  # which also lets a file that is cut short be read
-            settings, messages = _copy_settings(old, new), _copy_conversations(old, new)
-        handle, kept = tempfile.mkstemp(".db", "damaged-", path.parent)
-        os.close(handle)
-        shutil.copyfile(path, kept)
-        fresh.replace(path)
-    state = "the settings" if settings else "default settings"
-    return f"It is kept as {Path(kept).name}. A new one has {state}, and the {messages:,} messages that could be read."
+        was_empty = path.stat().st_size == 0
+        with staged_database(path) as new:
+            if was_empty:
+                return "It had been emptied. A new one has default settings, and no conversations."
+            with closing(sqlite3.connect(path)) as old:
+                old.execute("PRAGMA writable_schema = ON")  # which also lets a file that is cut short be read
+                has_settings = _copy_settings(old, new)
+                messages = _copy_conversations(old, new)
+            kept = _keep_copy(path)
+    state = "the settings" if has_settings else "default settings"
+    return f"It is kept as {kept.name}. A new one has {state}, and the {messages:,} messages that could be read."
+
+
+def _keep_copy(path: Path) -> Path:
+    handle, kept = tempfile.mkstemp(".db", "damaged-", path.parent)
+    os.close(handle)
+    shutil.copyfile(path, kept)
+    return Path(kept)
 
 
 def _copy_settings(old: sqlite3.Connection, new: sqlite3.Connection) -> bool:

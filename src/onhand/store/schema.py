@@ -24,6 +24,9 @@ _MIGRATIONS = [
     "CREATE INDEX messages_by_conversation ON messages (conversation)",
 ]
 
+# The tables that every version has had.
+_TABLES = {"settings", "conversations", "messages"}
+
 BAD_ROW = (ValueError, TypeError, LookupError, AttributeError)
 """What reading a row raises if it is not as it was written."""
 
@@ -35,6 +38,14 @@ def migrate(connection: sqlite3.Connection) -> None:
             connection.execute(migration)
         connection.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")
         connection.commit()
+
+
+def is_set_up(connection: sqlite3.Connection) -> bool:
+    """Whether the file has a version and its tables, as every file has from the moment that it is put in place."""
+    if _version(connection) == 0:
+        return False
+    tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    return tables >= _TABLES
 
 
 def _version(connection: sqlite3.Connection) -> int:
