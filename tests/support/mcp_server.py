@@ -1,9 +1,13 @@
-"""An MCP server that can be told to misbehave. With an argument, it stays alive when its input closes."""
+"""An MCP server that can be told to misbehave.
+
+With the argument `stay`, it stays alive when its input closes. It has one more tool for each word in `MORE_TOOLS`.
+"""
 
 import asyncio
 import os
 import sys
 import time
+from pathlib import Path
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -23,9 +27,17 @@ def build():
             raise ToolError("Not today.")
         return f"{os.getpid()} {os.environ.get('GREETING')} {os.environ.get('SECRET')}"
 
+    def folder() -> str:
+        """Say which folder this runs in."""
+        return str(Path.cwd())
+
+    for name in os.environ.get("MORE_TOOLS", "").split():
+        server.tool(name=name)(folder)
+
     return server
 
 
 if __name__ == "__main__":
     build().run()
-    time.sleep(60 * len(sys.argv[1:]))
+    if "stay" in sys.argv:
+        time.sleep(60)

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -55,6 +56,44 @@ def test_names_are_told_apart_and_trust_is_by_server_or_tool():
         assert agent.execute(call("b_b_calculator")).denied
 
 
+@pytest.mark.parametrize(
+    ("name", "trusted"),
+    [
+        ("notes", {"notes"}),
+        ("notes/notes", {"notes"}),
+        ("notes/", {"notes", "erase", "calculator"}),
+        ("erase", set()),
+    ],
+)
+def test_a_tool_named_like_its_server_is_trusted_alone(name, trusted):
+    with McpTools({"mcpServers": {"notes": HELPER | {"env": {"MORE_TOOLS": "notes erase"}}}}, trust=[name]) as tools:
+        assert {tool.name for tool in tools if not tool.options.confirm} == trusted
+
+
+def test_a_name_that_is_both_a_server_and_a_tool_of_another_trusts_neither():
+    with McpTools({"mcpServers": {"a": HELPER, "a/calculator": HELPER}}, trust=["a/calculator"]) as tools:
+        assert [tool.options.confirm for tool in tools] == [True, True]
+        assert "could mean 2" in tools.problems[0]
+
+
+def test_an_editors_file_starts_its_server_as_the_editor_would(tmp_path):
+    (tmp_path / ".vscode").mkdir()
+    shutil.copy(mcp_server.__file__, tmp_path / "server.py")
+    (tmp_path / ".env").write_text("GREETING=hello\nMORE_TOOLS='where erase'\n")
+    entry = {
+        "command": sys.executable,
+        "args": ["${workspaceFolder}/server.py"],
+        "envFile": "${workspaceFolder}/.env",
+        "disabledTools": ["erase"],
+    }
+    (tmp_path / ".vscode/mcp.json").write_text(f'// Ours\n{{"servers": {{"notes": {json.dumps(entry)},}}}}')
+    with McpTools(tmp_path / ".vscode/mcp.json", trust=["notes"]) as tools:
+        agent = agent_with(*tools)
+        assert [tool.name for tool in agent.tools] == ["calculator", "where"]
+        assert agent.execute(call("calculator")).result.split()[1] == "hello"
+        assert agent.execute(call("where")).result == str(tmp_path)
+
+
 def test_streamable_http():
     app, headers = mcp_server.build().streamable_http_app(), []
 
@@ -98,7 +137,7 @@ def test_servers_that_cannot_be_used_are_named(tmp_path):
     with McpTools(tmp_path / "mcp.json", start_timeout=1) as tools:
         reasons = ["NO_SUCH_VARIABLE", "args", "was not found", "Set TOKEN first", "no answer in 1 s"]
         assert [reason in problem for reason, problem in zip(reasons, tools.problems, strict=True)] == [True] * 5
-    (tmp_path / "mcp.json").write_text('{"mcpServers": {\n// none\n}}')
+    (tmp_path / "mcp.json").write_text('{"mcpServers": {\n# none\n}}')
     with pytest.raises(OnhandError, match="line 2"):
         McpTools(tmp_path / "mcp.json")
 

@@ -15,6 +15,7 @@ from onhand.messages import ToolDefinition
 from onhand.tools.mcp.config import read_config
 from onhand.tools.mcp.connection import Connection
 from onhand.tools.tool import Options, Origin, Tool
+from onhand.tools.trust import with_trust
 from onhand.workers import background_loop, on_loop
 
 _log = logging.getLogger("onhand")
@@ -26,7 +27,8 @@ class McpTools:
     A server that cannot be used is left out, and named in `problems`.
 
     Args:
-        trust: Servers, and tools written `server/tool`, that may run without approval.
+        trust: What may run without approval: `server/tool` for one tool, and `server` for all of them. If the server
+            has a tool with its own name, `server` is that tool, and `server/` is all of them.
         timeout: Seconds to wait for a call.
         start_timeout: Seconds to wait for a server to start.
     """
@@ -39,10 +41,9 @@ class McpTools:
         timeout: float = 30,
         start_timeout: float = 30,
     ) -> None:
-        servers, self.problems = read_config(config)
-        self._trust = {trust} if isinstance(trust, str) else set(trust)
+        self.servers, self.problems = read_config(config)
         self._loop = background_loop("mcp")
-        self._connections = [Connection(server, timeout, start_timeout) for server in servers]
+        self._connections = [Connection(server, timeout, start_timeout) for server in self.servers]
         self._tools: list[Tool] = []
         atexit.register(self.close)
         listings = [on_loop(connection.list_tools(), self._loop) for connection in self._connections]
@@ -53,10 +54,14 @@ class McpTools:
                 self.problems.append(str(error))
                 continue
             for definition in listed:
+                if definition.name in connection.server.disabled_tools:
+                    continue
                 try:
                     self._tools.append(self._tool(connection, definition, timeout + start_timeout))
                 except ToolDefinitionError as error:
                     self.problems.append(f"A tool of the MCP server {connection.server.name} was left out. {error}")
+        self._tools, unclear = with_trust(self._tools, [trust] if isinstance(trust, str) else trust)
+        self.problems += unclear
         for problem in self.problems:
             _log.warning("%s", problem)
 
@@ -68,10 +73,9 @@ class McpTools:
 
         # MCP allows dots and 128 characters in a name, and OpenAI's API does not.
         usable = replace(definition, name=re.sub(r"^\W|[^\w-]", "_", name, flags=re.ASCII)[:64])
-        confirm = not {server.name, f"{server.name}/{name}"} & self._trust
         origin = Origin(server.name, name, server.fingerprint)
         return replace(
-            Tool.from_definition(usable, execute), options=Options(confirm=confirm, timeout=timeout), origin=origin
+            Tool.from_definition(usable, execute), options=Options(confirm=True, timeout=timeout), origin=origin
         )
 
     def __iter__(self) -> Iterator[Tool]:
