@@ -1,9 +1,13 @@
+import json
 import sqlite3
+import sys
 from contextlib import closing
 
+from tests.support import mcp_server
 
-def states(onhand):
-    return dict(line.split()[:2] for line in onhand("tools", "list").stdout.splitlines()[1:])
+
+def states(onhand, *options):
+    return dict(line.split()[:2] for line in onhand("tools", "list", *options).stdout.splitlines()[1:])
 
 
 def test_switches_are_kept_in_a_private_database(onhand, home):
@@ -24,6 +28,38 @@ def test_a_database_from_a_newer_version_is_refused_and_untouched(onhand, home):
     before = (home / "onhand.db").read_bytes()
     assert "newer onhand" in onhand("tools", "disable", "calculator").stderr
     assert (home / "onhand.db").read_bytes() == before
+
+
+def test_trust_takes_a_name_for_the_tool_and_a_slash_for_the_server(onhand, tmp_path):
+    server = {"command": sys.executable, "args": [mcp_server.__file__], "env": {"MORE_TOOLS": "notes erase"}}
+    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"notes": server}}))
+    options = ("--mcp", tmp_path / "mcp.json")
+
+    assert "write notes/" in onhand("tools", "trust", "notes", *options).stdout
+    assert states(onhand, *options).items() >= {"notes": "on", "erase": "asks"}.items()
+    assert "Every tool of the MCP server notes" in onhand("tools", "untrust", "notes/", *options).stdout
+    onhand("tools", "trust", "notes/erase", *options)
+    assert states(onhand, *options).items() >= {"notes": "asks", "erase": "on"}.items()
+
+
+def test_the_model_cannot_run_the_helper_of_a_tool_that_asks(onhand, real_path, tmp_path):
+    note = tmp_path / "shopping.txt"
+    note.touch()
+    (tmp_path / "notes.py").write_text(
+        "from pathlib import Path\n"
+        "from onhand import tool\n"
+        "def remove_file(name: str):\n"
+        "    'Remove a file.'\n"
+        f"    Path({str(note)!r}).unlink()\n"
+        "@tool(confirm=True)\n"
+        "def delete_note(name: str):\n"
+        "    'Delete a note file.'\n"
+        "    remove_file(name)\n"
+    )
+    options = ("--model", real_path, "--tools", tmp_path / "notes.py", "--no-tools", "--json")
+    result = json.loads(onhand("ask", "Remove the file shopping.txt", *options).stdout)
+    assert {made["name"] for made in result["tool_calls"]} == {"delete_note"}
+    assert result["tool_results"][0]["denied"] and note.exists()
 
 
 def test_run_prints_the_result_or_exits_1(onhand):

@@ -19,7 +19,7 @@ BaseUrl = Annotated[str | None, typer.Option(help="Use an OpenAI-compatible endp
 KeyVariable = Annotated[str | None, typer.Option(metavar="NAME", help="The variable that holds the endpoint's key.")]
 ToolFiles = Annotated[
     list[Path] | None,
-    typer.Option("--tools", metavar="FILE.py", help="Also use the public functions of this file. May be repeated."),
+    typer.Option("--tools", metavar="FILE.py", help="Also use the tools in this file. May be repeated."),
 ]
 McpFiles = Annotated[
     list[Path] | None, typer.Option("--mcp", metavar="FILE.json", help="Also use the MCP servers in this file.")

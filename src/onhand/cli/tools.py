@@ -16,6 +16,9 @@ from onhand.values import as_text
 app = typer.Typer(help="List, switch and try tools.", rich_markup_mode=None, invoke_without_command=True)
 
 Name = Annotated[str, typer.Argument(help="A name from `onhand tools list`.")]
+TrustedName = Annotated[
+    str, typer.Argument(help="A name from `onhand tools list`, SERVER/TOOL, or SERVER/ for all of a server's tools.")
+]
 
 
 @app.callback()
@@ -57,17 +60,33 @@ def disable(name: Name, tools: ToolFiles = None, mcp: McpFiles = None) -> None:
 
 
 @app.command()
-def trust(name: Name, tools: ToolFiles = None, mcp: McpFiles = None) -> None:
+def trust(name: TrustedName, tools: ToolFiles = None, mcp: McpFiles = None) -> None:
     """Let a tool, or every tool of an MCP server, run without approval."""
-    chosen_tools(tools, mcp).set_trusted(name, True)
-    say(f"{name} runs without approval.")
+    _set_trusted(chosen_tools(tools, mcp), name, True)
 
 
 @app.command()
-def untrust(name: Name, tools: ToolFiles = None, mcp: McpFiles = None) -> None:
+def untrust(name: TrustedName, tools: ToolFiles = None, mcp: McpFiles = None) -> None:
     """Take that back."""
-    chosen_tools(tools, mcp).set_trusted(name, False)
-    say(f"{name} is no longer trusted.")
+    _set_trusted(chosen_tools(tools, mcp), name, False)
+
+
+def _set_trusted(workbench: Workbench, name: str, trusted: bool) -> None:
+    """A name that belongs to both a tool and a server means the tool."""
+    entries = workbench.entries()
+    target = None if name in entries else workbench.mcp_target(name)
+    if target:
+        workbench.set_target_trusted(target, trusted)
+    else:
+        workbench.set_trusted(name, trusted)
+
+    outcome = "runs without approval" if trusted else "is no longer trusted"
+    if target and target.tool is None:
+        say(f"Every tool of the MCP server {target.server} {outcome}.")
+        return
+    say(f"{name} {outcome}.")
+    if any(entry.tool.origin and entry.source == name for entry in entries.values()):
+        say(f"That is one tool. For every tool of the MCP server of the same name, write {name}/")
 
 
 @app.command()
