@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from onhand import ToolDefinition, parse_tool_call
+from onhand import ToolCall, ToolDefinition, parse_tool_call
 from onhand.events import CallReady, CallStarted
 from onhand.formats.cursor import Cursor
 from onhand.formats.families import FAMILIES, HERMES, REASONINGS
@@ -11,6 +11,10 @@ from tests.support import calls_of, cases
 
 CASES = cases("parse")
 NOTE = ToolDefinition("note", "", {"properties": {"body": {"type": "string"}, "tags": {"type": "array"}}})
+
+TIDES = ToolDefinition("tides", "", {"properties": {"at": {"type": "string"}}, "required": ["at"]})
+OBAN = ("tides", {"at": "Oban"})
+OBAN_JSON = '{"name": "tides", "arguments": {"at": "Oban"}}'
 
 
 def events_of(chunks, tools=None, forms=None, **options):
@@ -122,6 +126,83 @@ def test_prose_stays_as_it_is(text):
     assert (parsed.tool_calls, parsed.text) == ([], text)
 
 
+@pytest.mark.parametrize(
+    ("text", "calls", "prose"),
+    [
+        (f'[{OBAN_JSON}, {{"name": "note"}}]', [OBAN, ("note", {})], ""),
+        (f"\n[\n  {OBAN_JSON},\n]\n<|im_end|>", [OBAN], ""),
+        (f'[{{"id": "1", "type": "function", "function": {OBAN_JSON}}}]</s>', [OBAN], ""),
+        ('[{"parameters": {"at": "Oban"}, "tool_name": "tides"}]', [OBAN], ""),
+        (f'[{OBAN_JSON}, {{"name": "tides", "arguments": {{"at": "Wi', [OBAN], ""),
+        (f"<think>Oban.</think>\nLooking.\r\n[{OBAN_JSON}]\r\n", [OBAN], "Looking."),
+        ('One moment\n[tides(at="Oban"), note()]<|eot_id|>', [OBAN, ("note", {})], "One moment"),
+        ('One moment! [tides(at="Oban")]', [OBAN], "One moment!"),
+        ('First:\n [tides(at="Oban")]\nThen:\n[note()]', [OBAN, ("note", {})], "First:\n \nThen:"),
+        ('```\n[1]\n```\n[tides(at="Oban")]', [OBAN], "```\n[1]\n```"),
+        (f"So:\n[{{'tis\n<tool_call>{OBAN_JSON}</tool_call>", [OBAN], "So:\n[{'tis"),
+        ('<|python_tag|>tides.call(at="Oban")<|eom_id|>', [OBAN], ""),
+        ('<|python_tag|>tides(at="Oban")\nnote.call()', [OBAN, ("note", {})], ""),
+        ("<|python_tag|>phone.call()", [("phone.call", {})], ""),
+        ("<|python_tag|>phone.call.call()", [("phone.call", {})], ""),
+        ("<start_function_call>call tides{at:<escape>Oban<escape>}<end_function_call>", [OBAN], ""),
+        ('<|tool_call>call  tides{at:<|"|>Oban<|"|>}<tool_call|>', [OBAN], ""),
+        ('Action: ```json\n[{"tool_name": "directly-answer", "parameters": {}}]\n```', [], ""),
+        (f'Action: ```json\n[{{"tool_name": "directly_answer"}}, {OBAN_JSON}]\n```\nSoon.', [OBAN], "Soon."),
+        ('<|START_ACTION|>[{"tool_name": "directly-answer", "parameters": {}}]<|END_ACTION|>', [], ""),
+    ],
+)
+def test_calls_to_the_given_tools_are_found_however_the_text_arrives(text, calls, prose):
+    tools = [NOTE, TIDES, ToolDefinition("phone.call")]
+    parsed = parse_tool_call(text, tools)
+    assert (calls_of(parsed), parsed.text) == (calls, prose)
+    assert events_of(text, tools) == events_of([text], tools)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'[{OBAN_JSON}, {{"name": "Ana", "arguments": {{}}}}]',
+        f"[{OBAN_JSON}, 3]",
+        '[{"name": "tides"}, {"name": "note"}]',
+        '[{"name": "note", "pages": 3}]',
+        '[{"name": "tides", "description": "Tide tables.", "parameters": {"type": "object"}}]',
+        f'Like so:\n{{\n  "calls": [{OBAN_JSON}]\n}}',
+        f"Like so:\n```json\n[{OBAN_JSON}]\n```",
+        'Like so:\n````\n```\n[tides(at="Oban")]\n```\n````',
+        'Like so:\n~~~python\n[tides(at="Oban")]',
+        'Like so:\n\n    [tides(at="Oban")]',
+        'Like so: `[tides(at="Oban")]`',
+        'tables = [tides(at="Oban")]',
+        'Like so:\n[tides(at="Oban")] is a list.',
+        "Like so:\n[tides(at=town) for town in towns]",
+        'Like so:\n[tides(at="Oban"), print(end="")]',
+        'Like so:\n[tides(at="Ob',
+        "See:\n[note()](https://example.com)\n[1, 2]\n[ ] buy milk\n[]",
+        '<|python_tag|>print(end="")',
+        '<|python_tag|>subprocess.call(["ls"])',
+        "<start_function_call>call_tides{}<end_function_call>",
+    ],
+)
+def test_data_and_code_that_look_like_calls_stay_text(text):
+    parsed = parse_tool_call(text, [NOTE, TIDES])
+    assert (parsed.tool_calls, parsed.text) == ([], text)
+    assert events_of(text, [NOTE, TIDES]) == [("text", text)]
+
+
+def test_an_unmarked_list_is_text_without_tools():
+    for text in (f"[{OBAN_JSON}]", 'One moment.\n[tides(at="Oban")]'):
+        assert parse_tool_call(text).text == text
+
+
+def test_declining_is_a_call_only_where_it_is_offered_as_a_tool():
+    family = next(family for family in FAMILIES if family.decline)
+    text = family.layouts[0].write([ToolCall("1", family.decline)])
+    tools = [NOTE, ToolDefinition(family.decline)]
+    assert parse_tool_call(text).tool_calls == []
+    assert calls_of(parse_tool_call(text, tools)) == [(family.decline, {})]
+    assert events_of(text, tools, Forms([family], []), constrained=True)[0] == (CallStarted.type, family.decline)
+
+
 def test_a_stream_starts_inside_reasoning_if_the_prompt_did():
     think = next(it for it in REASONINGS if it.opener == "<think>")
     text = 'Try <tool_call>{"name": "note"}</tool_call></think>\n\nNo need.'
@@ -162,6 +243,11 @@ HEAVY = [
     "```tool_code\n",
     "<think>",
     "[TOOL_CALLS]note[ARGS]{}",
+    "So:\n[",
+    '\n[{"a":',
+    "So:\n[note(body='\n[note(tags=[",
+    "So:\n[note(), note()] and",
+    "<|python_tag|>note.call(tags=[",
 ]
 
 

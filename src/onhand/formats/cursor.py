@@ -40,6 +40,11 @@ class Cursor:
     def position(self) -> int:
         return self._offset + self.index
 
+    @property
+    def end(self) -> int:
+        """The position after the text that has arrived."""
+        return self._offset + len(self.text)
+
     def seek(self, position: int) -> None:
         pieces = [self.text]
         while position < self._offset:

@@ -86,6 +86,9 @@ def _deepseek(*call: str | Slot, comma: str) -> Layout:
 _LLAMA = Layout("", ('{"name": "', NAME, '", "parameters": ', ARGUMENTS, "}"))
 _PYTHON_LIST = Layout("", (NAME, ARGUMENTS), PYTHONIC, lead="[", comma=", ", closer="]")
 _MISTRAL = Layout("[TOOL_CALLS]", (NAME, Usual("[ARGS]"), ARGUMENTS), gap="")
+_GEMMA_4 = _gemma("<|tool_call>", '<|"|>', "<tool_call|>")
+_FUNCTION_GEMMA = _gemma("<start_function_call>", "<escape>", "<end_function_call>")
+_DIRECTLY_ANSWER = ("directly-answer", "directly_answer")
 _COMMAND_R = Layout(
     "Action:\n```json",
     ('\n    {\n        "tool_name": "', NAME, '",\n        "parameters": ', ARGUMENTS, "\n    }"),
@@ -93,6 +96,7 @@ _COMMAND_R = Layout(
     lead="\n[",
     comma=",",
     closer="\n]\n```",
+    declines=_DIRECTLY_ANSWER,
 )
 _NAMESPACE = Usual("functions.")
 _HARMONY_BODY = (Usual(" <|constrain|>json"), "<|message|>", ARGUMENTS)
@@ -113,12 +117,8 @@ FAMILIES = (
             Layout("<function=", (NAME, ">", ARGUMENTS), closer="</function>"),
         ),
     ),
-    Family("gemma4", (_gemma("<|tool_call>", '<|"|>', "<tool_call|>"),), stops=("<|tool_response>",)),
-    Family(
-        "functiongemma",
-        (_gemma("<start_function_call>", "<escape>", "<end_function_call>"),),
-        stops=("<start_function_response>",),
-    ),
+    Family("gemma4", (_GEMMA_4,), stops=("<|tool_response>",)),
+    Family("functiongemma", (_FUNCTION_GEMMA,), stops=("<start_function_response>",)),
     Family("phi4-mini", (_json_list("<|tool_call|>", "<|/tool_call|>"),), "<|/tool|>", tools_in_system=True),
     Family("granite3", (_json_list("<|tool_call|>"),), signature="<|tool_call|>"),
     Family(
@@ -134,7 +134,7 @@ FAMILIES = (
     Family(
         "command-r",
         tuple(replace(_COMMAND_R, opener=f"Action:{a}```json", closer=f"\n]{b}```") for a in "\n " for b in ("", "\n")),
-        decline="directly-answer",
+        decline=_DIRECTLY_ANSWER[0],
     ),
     Family(
         "command-r7b",
@@ -153,6 +153,7 @@ FAMILIES = (
                 lead="[",
                 comma=",",
                 closer="\n]<|END_ACTION|>",
+                declines=_DIRECTLY_ANSWER,
             ),
         ),
         silent=("<|START_RESPONSE|>", "<|END_RESPONSE|>"),
@@ -197,6 +198,9 @@ READ_ONLY = (
     replace(_QWEN_XML, opener="<function=", lead="", call=_QWEN_XML.call[1:]),
     replace(_json_list("functools["), lead=""),
     replace(_PYTHON_LIST, opener="<|python_tag|>"),
+    Layout("<|python_tag|>", (NAME, ARGUMENTS), PYTHONIC, comma=", ", name_suffix=".call"),
+    replace(_GEMMA_4, call=("call ", NAME, ARGUMENTS)),
+    replace(_FUNCTION_GEMMA, call=("call ", NAME, ARGUMENTS)),
     replace(_PYTHON_LIST, opener="<|python_start|>", closer="]<|python_end|>"),
     _FENCED,
     replace(_FENCED, lead="\n[", closer="]\n```"),
@@ -205,6 +209,9 @@ READ_ONLY = (
     Layout("<|channel|>analysis to=", (_NAMESPACE, NAME, *_HARMONY_BODY)),
 )
 """Forms that `parse_tool_call` reads, though no model is held to them."""
+
+UNMARKED_LISTS = (_PYTHON_LIST, _json_list(""))
+"""Forms that `parse_tool_call` reads before or after prose, if it is given the tools that they name."""
 
 END_MARKERS = (
     *("<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|end_of_text|>", "<|endoftext|>", "<|call|>", "<|return|>"),

@@ -14,7 +14,8 @@ from onhand.formats.syntax.values import JSON, Notation
 from onhand.messages import Schema, ToolCall, ToolDefinition
 
 _NAME = re.compile(r"[\w./:-]*")
-_ATOM = re.compile(r"<[^<>\s]*>?|\[[A-Z_]+\]|```|\w+[.:=]?|\S")
+# The pieces of a format's text, which any spacing may part. A last word keeps its space, which parts it from a name.
+_ATOM = re.compile(r"<[^<>\s]*>?|\[[A-Z_]+\]|```|\w+ $|\w+[.:=]?|\S")
 _NAME_KEYS = ("name", "tool", "tool_name", "function")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "params", "input")
 _IGNORED_KEYS = ("type", "id", "tool_call_id")
@@ -61,6 +62,10 @@ class Layout:
     comma: str | None = None
     closer: str = ""
     gap: str | None = None
+    name_suffix: str = ""
+    """Text after a tool's name that is no part of it, as in `search.call(…)`."""
+    declines: tuple[str, ...] = ()
+    """Names that a model calls to say that it needs no tool."""
 
     @property
     def parallel(self) -> bool:
@@ -145,7 +150,7 @@ class Layout:
         if not self.bare and (yield from _skip(cursor, "]")):
             yield from _skip(cursor, self.closer)
             return cursor.position
-        yield from self._read_call(cursor, listener)
+        yield from self.read_call(cursor, listener)
         while True:
             while (yield from _skip(cursor, "}")) or (yield from _skip(cursor, "]")):
                 pass
@@ -155,11 +160,11 @@ class Layout:
             try:
                 (yield from _skip(cursor, ",")) or (yield from _skip(cursor, ";"))
                 yield from cursor.skip_space()
-                yield from self._read_call(cursor, listener)
+                yield from self.read_call(cursor, listener)
             except Mismatch:
                 return end
 
-    def _read_call(self, cursor: Cursor, listener: Listener) -> Reader[None]:
+    def read_call(self, cursor: Cursor, listener: Listener) -> Reader[None]:
         if self._is_json and not listener.constrained:
             listener.ready(*(yield from self._read_json_call(cursor, listener)))
             return
@@ -206,10 +211,15 @@ class Layout:
         name = members.get(name_key)
         if not isinstance(name, str) or not name or not _NAME.fullmatch(name):
             raise Mismatch
+        if self.bare and "description" in members:  # a tool's definition
+            raise Mismatch
         if arguments_key:
             return name, as_arguments(members[arguments_key])
-        beside = {key: it for key, it in members.items() if key not in (name_key, *_IGNORED_KEYS)}
+        beside = {key: value for key, value in members.items() if key not in (name_key, *_IGNORED_KEYS)}
         if self.bare and beside:
+            raise Mismatch
+        is_in_bare_list = self.bare and bool(self.lead)
+        if is_in_bare_list and listener.named(name).get("required"):  # a list of the tools' names
             raise Mismatch
         return name, beside
 

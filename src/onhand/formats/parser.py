@@ -8,19 +8,27 @@ from typing import Any
 
 from onhand.events import ArgumentsDelta, CallReady, CallStarted, ParseEvent, ReasoningDelta, Restart, TextDelta
 from onhand.formats.cursor import Cursor, Cut, Finder, Mismatch, Reader
-from onhand.formats.families import END_MARKERS, FAMILIES, READ_ONLY, REASONINGS, Family, Reasoning
+from onhand.formats.families import END_MARKERS, FAMILIES, READ_ONLY, REASONINGS, UNMARKED_LISTS, Family, Reasoning
 from onhand.formats.layout import Layout
+from onhand.formats.lists import Prose, read_list
 from onhand.messages import ParsedToolCall, Schema, ToolCall, ToolDefinition, new_call_id
 
 _AROUND_A_MENTION = " `'\""
+_LIST_OPENER = "["
+_BLANKS = re.compile(r"[ \t\r]*")
 
 
 class Forms:
     """What a parser looks for."""
 
     def __init__(
-        self, families: Sequence[Family], reasonings: Sequence[Reasoning], extra: Sequence[Layout] = ()
+        self,
+        families: Sequence[Family],
+        reasonings: Sequence[Reasoning],
+        extra: Sequence[Layout] = (),
+        lists: Sequence[Layout] = (),
     ) -> None:
+        self.lists = lists
         self.layouts: dict[str, list[Layout]] = {}
         self.bare: list[Layout] = []
         for family in families:
@@ -35,12 +43,15 @@ class Forms:
         self.silent = {it for family in families for it in (*family.silent, *family.stops, family.answer_opener)}
         if extra:
             self.silent |= set(END_MARKERS)
-        self.markers = Finder([*self.layouts, *self.reasonings, *self.closers, *self.silent])
+        markers = [*self.layouts, *self.reasonings, *self.closers, *self.silent]
+        if lists:
+            markers.append(_LIST_OPENER)
+        self.markers = Finder(markers)
 
 
 @cache
 def every_form() -> Forms:
-    return Forms(FAMILIES, REASONINGS, READ_ONLY)
+    return Forms(FAMILIES, REASONINGS, READ_ONLY, UNMARKED_LISTS)
 
 
 class Parser:
@@ -72,6 +83,8 @@ class Parser:
         self._layout: Layout | None = None
         self._begun: CallStarted | None = None
         self._block_start = 0
+        self._prose = Prose()
+        self._lists_tried_to = -1  # no list is looked for twice in the same text, so that time stays linear
         self._reader = self._read(reasoning)
 
     def feed(self, chunk: str) -> list[ParseEvent]:
@@ -97,6 +110,8 @@ class Parser:
     def _say(self, text: str, kind: type[TextDelta] | type[ReasoningDelta] = TextDelta) -> None:
         """Emit text, less the whitespace at the start and end of all of its kind."""
         self._last = text[-1:] or self._last
+        if kind is TextDelta:
+            self._prose.add(text)
         if words := text.rstrip():
             held = self._spoken.get(kind)
             self._emit(kind(words.lstrip() if held is None else "".join(held) + words))
@@ -116,6 +131,8 @@ class Parser:
                 return
             if marker in forms.layouts:
                 yield from self._read_block(marker, forms.layouts[marker])
+            elif marker == _LIST_OPENER:
+                yield from self._read_unmarked_list()
             elif marker in forms.silent:
                 continue
             elif (yield from self._is_mentioned()):
@@ -125,6 +142,7 @@ class Parser:
             elif not self.constrained:  # a closer with no opener: the prompt had opened the reasoning
                 self._emit(Restart())
                 self._spoken.pop(TextDelta, None)
+                self._prose = Prose()
 
     def _read_until(self, markers: Finder, kind: type[TextDelta] | type[ReasoningDelta]) -> Reader[str]:
         while True:
@@ -156,6 +174,30 @@ class Parser:
         if layouts and not (yield from cursor.at(*self._forms.layouts, *self._forms.reasonings)):
             yield from self._read_block("", layouts)
 
+    def _read_unmarked_list(self) -> Reader[None]:
+        """Read what follows a `[`: a list of calls that stands apart from the prose, or else more prose."""
+        cursor = self._cursor
+        start = cursor.position
+        is_new = start - len(_LIST_OPENER) > self._lists_tried_to
+        if self._tools and is_new and self._prose.is_at_a_break:
+            calls = yield from read_list(cursor, self._forms.lists, self._tools)
+            self._lists_tried_to = cursor.position
+            if calls and (yield from self._is_at_line_end()):
+                for call in calls:
+                    self._emit(CallStarted(call.id, call.name))
+                    self._emit(CallReady(call))
+                yield from cursor.take("</s>")
+                return
+            cursor.seek(start)
+        self._say(_LIST_OPENER)
+
+    def _is_at_line_end(self) -> Reader[bool]:
+        cursor = self._cursor
+        yield from cursor.run(_BLANKS)
+        if not (yield from cursor.peek()):
+            return True
+        return bool((yield from cursor.at("\n", "</s>", *END_MARKERS)))
+
     def _read_block(self, opener: str, layouts: list[Layout]) -> Reader[None]:
         cursor = self._cursor
         start = prose_start = furthest = self._block_start = cursor.position
@@ -173,7 +215,7 @@ class Parser:
                 break
             except Cut:
                 dropped |= self._begun is not None
-                furthest = cursor.position + len(cursor.text) - cursor.index
+                furthest = cursor.end
             except Mismatch:
                 furthest = max(furthest, cursor.position)
                 self._begun = self._begun if self.constrained else None
@@ -199,7 +241,20 @@ class Parser:
                 self._block_start = self._cursor.position
             self._cursor.seek(max(position, self._cursor.position))
 
+    def _tool_name(self, written: str) -> str:
+        """Where the layout puts a suffix after names, one without it is code, unless it is a tool's whole name."""
+        suffix = self._layout.name_suffix if self._layout else ""
+        if not suffix or self._is_offered(written):
+            return written
+        if not written.endswith(suffix):
+            raise Mismatch
+        return written.removesuffix(suffix)
+
+    def _is_offered(self, name: str) -> bool:
+        return self._tools is not None and name in self._tools
+
     def named(self, name: str) -> Schema:
+        name = self._tool_name(name)
         tool = self._tools.get(name) if self._tools else None
         if self._layout and self._layout.bare and not tool and not self._is_named_as_a_tool():
             raise Mismatch
@@ -221,7 +276,11 @@ class Parser:
     def ready(self, name: str, arguments: dict[str, Any]) -> None:
         if not self._begun or self._begun.name != name:
             self.named(name)
-        assert self._begun
+        assert self._begun and self._layout
+        name = self._begun.name
+        if name in self._layout.declines and not self._is_offered(name) and not self.constrained:
+            self._begun = None
+            return
         if not self.constrained:
             self._emit(self._begun)
         self._emit_arguments()
