@@ -3,7 +3,7 @@ import functools
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Generic, Literal, NamedTuple, NotRequired, TypedDict, TypeVar, Unpack
 
 import pytest
 from pydantic import BaseModel, Field, field_validator
@@ -172,3 +172,138 @@ def test_what_cannot_be_a_tool_is_refused_by_name():
     ]:
         with pytest.raises(ToolDefinitionError, match=complaint):
             definition(function)
+
+
+def test_star_arguments_are_a_list():
+    def total(start: int, step: int = 1, *numbers: float, user: Context, rounded: bool = False):
+        """Add.
+
+        Args:
+            *numbers: What to add.
+        """
+        return start, step, numbers, user
+
+    def pair(*both: *tuple[date, int]):
+        return both
+
+    schema = definition(total).schema
+    assert schema["properties"]["numbers"] == {
+        "type": "array",
+        "description": "What to add.",
+        "items": {"type": "number"},
+    }
+    assert run(total, context="ana", numbers=[2, 3.5], start=9).result == (9, 1, (2, 3.5), "ana")
+    assert run(functools.partial(total, 4), numbers=[2]).result == (4, 1, (2,), None)
+    assert run(total, start=9).result == (9, 1, (), None)
+    assert not run(total, start=9, numbers=["two"]).success
+    assert run(pair, both=["2026-03-03", 2]).result == (date(2026, 3, 3), 2)
+
+
+class Stop(TypedDict):
+    """A place on the way."""
+
+    town: str
+    day: "NotRequired[date]"
+    detours: NotRequired[list["Stop"]]
+
+
+def test_typed_keywords_keep_their_types():
+    def place(**points: Point):
+        return points
+
+    def visit(**stop: Unpack[Stop]):
+        return stop
+
+    assert definition(place).schema["additionalProperties"]["required"] == ["x"]
+    assert run(place, home={"x": 1}).result == {"home": Point(1)}
+    assert not run(place, home="here").success
+    assert definition(visit).schema["required"] == ["town"]
+    assert run(visit, town="Oban", day="2026-03-03").result == {"town": "Oban", "day": date(2026, 3, 3)}
+    assert not run(visit, town="Oban", speed=3).success
+
+
+T = TypeVar("T")
+
+
+class Page(TypedDict, Generic[T], total=False):
+    items: list[T]
+
+
+class Seat(TypedDict):
+    row: int
+
+
+class WindowSeat(Seat, total=False):
+    side: Colour
+
+
+class Fare(TypedDict):
+    price: Decimal
+
+
+class Leg(NamedTuple):
+    fare: Fare
+
+
+@dataclass
+class Ticket:
+    seat: "WindowSeat | None"
+    legs: list[Leg]
+
+
+def test_typed_dicts_are_read_wherever_they_stand():
+    def book(stop: Stop, ticket: Ticket, days: Page[date]):
+        return stop, ticket, days
+
+    stop = {"town": "Oban", "detours": [{"town": "Wick"}]}
+    ticket = {"seat": {"row": 3, "side": "red"}, "legs": [[{"price": 2}]]}
+    assert definition(book).schema["properties"]["stop"]["description"] == "A place on the way."
+    assert run(book, stop=stop, ticket=ticket, days={"items": ["2026-03-03"]}).result == (
+        stop,
+        Ticket({"row": 3, "side": Colour.RED}, [Leg({"price": Decimal(2)})]),
+        {"items": [date(2026, 3, 3)]},
+    )
+    assert not run(book, stop=stop, ticket={"seat": {}, "legs": []}, days={}).success
+
+
+def test_a_typed_dict_is_an_answer_type():
+    class Holiday(TypedDict):
+        day: date
+
+    model = ScriptedModel(['[{"day": "2026-03-03"}]'])
+    assert Agent(model).generate_with_tools("When?", answer_type=list[Holiday]).answer == [{"day": date(2026, 3, 3)}]
+
+
+def test_a_callable_object_is_described_by_its_class_and_its_call():
+    @dataclass
+    class Forecast:
+        days: int
+
+        def __call__(self, town: str):
+            """Give the forecast.
+
+            Args:
+                town: Where.
+            """
+
+    class MarineForecast(Forecast):
+        """For the coast."""
+
+    class Silent:
+        def __call__(self): ...
+
+    forecast = Forecast(3)
+    for function in (forecast, tool(confirm=True)(forecast), functools.partial(forecast)):
+        assert (definition(function).name, definition(function).description) == ("Forecast", "Give the forecast.")
+        assert definition(function).schema["properties"]["town"]["description"] == "Where."
+    assert definition(MarineForecast(3)).description == "For the coast.\n\nGive the forecast."
+    assert definition(Silent()).description == ""
+
+
+def test_the_real_model_fills_star_arguments(real_model):
+    def add(*numbers: float):
+        """Add numbers."""
+        return sum(numbers)
+
+    result = Agent(real_model, [add]).generate_with_tools("Add 17, 25 and 300.", temperature=0, max_tokens=20)
+    assert result.tool_results[0].result == 342

@@ -8,11 +8,13 @@ import pydantic
 from onhand.errors import ModelError, RequestError
 from onhand.inputs import first_problem
 from onhand.messages import Schema
-from onhand.tools.signature import SchemaWriter
+from onhand.tools.schema_writer import SchemaWriter
+from onhand.tools.typed_dicts import admit_typed_dicts
 
 
 @lru_cache(64)
 def _adapter(kind: Any) -> pydantic.TypeAdapter[Any]:
+    admit_typed_dicts(kind)
     return pydantic.TypeAdapter(kind)
 
 

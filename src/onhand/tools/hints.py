@@ -1,5 +1,7 @@
 """Annotations that mean something special on a tool's parameters."""
 
+import types
+import typing
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -16,6 +18,18 @@ Context = Annotated[_T, FROM_CONTEXT]
 
 Conversation = Annotated[Sequence[Message], FROM_CONVERSATION]
 """A parameter that is hidden from the model and receives the messages so far."""
+
+
+def supplier(hint: Any) -> object:
+    """Where a parameter's value comes from, if not from the model."""
+    options: tuple[Any, ...] = (hint,)
+    if typing.get_origin(hint) in (typing.Union, types.UnionType):
+        options = typing.get_args(hint)
+    for option in options:
+        for mark in getattr(option, "__metadata__", ()):
+            if mark is FROM_CONTEXT or mark is FROM_CONVERSATION:
+                return mark
+    return None
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from onhand.errors import ToolDefinitionError, ToolError
 from onhand.messages import Message, ToolDefinition
+from onhand.tools import langchain
 
 if TYPE_CHECKING:
     from onhand.tools.signature import Signature
@@ -86,6 +87,8 @@ def with_options(function: F, options: Options) -> F:
         return await function(*args, **kwargs)
 
     wrapper: Any = awaited if is_async(function) else marked
+    if langchain.is_langchain_tool(function):
+        wrapper.__name__ = wrapper.name
     setattr(wrapper, _OPTIONS, options)
     return wrapper  # type: ignore[no-any-return]
 
@@ -95,9 +98,13 @@ def is_async(function: Callable[..., Any]) -> bool:
 
 
 def options_of(function: object) -> Options | None:
-    """The terms given with `@tool`, which hold for a partial of the function too."""
-    found = getattr(function, _OPTIONS, None)
-    return options_of(function.func) if found is None and isinstance(function, functools.partial) else found
+    """The terms given with `@tool`, which hold for a partial or a LangChain tool made from the function too."""
+    found: Options | None = getattr(function, _OPTIONS, None)
+    if found is None and isinstance(function, functools.partial):
+        return options_of(function.func)
+    if found is None and langchain.is_langchain_tool(function):
+        return options_of(langchain.wrapped_function(function))
+    return found
 
 
 @dataclass(frozen=True)
@@ -109,18 +116,32 @@ class Tool:
     origin: Origin | None = None
 
     @classmethod
-    def from_function(cls, function: Callable[..., Any]) -> Tool:
+    def from_function(cls, function: Any) -> Tool:
+        from onhand.tools.inspection import name_of
         from onhand.tools.signature import Signature
 
-        if not callable(function):
-            raise ToolDefinitionError(f"A tool is a function or a ToolDefinition, not {function!r}.")
         options = options_of(function) or Options()
         inner = inspect.unwrap(function)
-        named = getattr(inner, "func", inner)
-        name = options.name or getattr(named, "__name__", type(named).__name__)
+        if langchain.is_langchain_tool(inner):
+            return cls._from_langchain(inner, options)
+        if not callable(function):
+            raise ToolDefinitionError(
+                f"A tool is a function, a ToolDefinition or a LangChain tool, not {function!r}. "
+                "For another framework's tool, pass the function that it was made from."
+            )
+        name = options.name or name_of(function)
         signature = Signature(function, name)
         definition = ToolDefinition(name, options.description or signature.description, signature.schema)
         return cls(_checked(definition), function, options, signature)
+
+    @classmethod
+    def _from_langchain(cls, source: Any, options: Options) -> Tool:
+        definition = langchain.definition_of(source)
+        definition = replace(
+            definition, name=options.name or definition.name, description=options.description or definition.description
+        )
+        options = replace(options, direct=options.direct or source.return_direct)
+        return cls(_checked(definition), langchain.executor_of(source), options)
 
     @classmethod
     def from_definition(
@@ -170,7 +191,7 @@ def _checked(definition: ToolDefinition) -> ToolDefinition:
     return definition
 
 
-ToolLike = Callable[..., Any] | ToolDefinition | Mapping[str, Any] | Tool | str
+ToolLike = Callable[..., Any] | ToolDefinition | Mapping[str, Any] | Tool | langchain.LangChainTool | str
 
 
 def toolbox(entries: Iterable[ToolLike], registered: Mapping[str, Tool]) -> dict[str, Tool]:
