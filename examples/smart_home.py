@@ -20,6 +20,7 @@ class Home:
     celsius: float = 19
 
 
+@tool
 def set_light(room: Literal["kitchen", "hall", "bedroom"], state: Literal["on", "off"], home: Context[Home]) -> str:
     """Turn a room's light on or off."""
     home.lights[room] = state

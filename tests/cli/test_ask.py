@@ -8,6 +8,7 @@ TOOLS = '''
 import subprocess, sys
 from onhand import tool
 
+@tool
 def get_weather(city: str) -> str:
     """Get the current weather for a city."""
     print("looking it up")

@@ -13,6 +13,7 @@ from typing import Any
 
 from onhand import builtins
 from onhand.errors import OnhandError
+from onhand.tools.langchain import is_langchain_tool
 from onhand.tools.tool import Options, options_of, tool
 
 
@@ -74,7 +75,7 @@ def _public(module: ModuleType) -> dict[str, Any]:
     for name, value in vars(module).items():
         if name.startswith("_") or name == "main" or _is_built_in(value):
             continue
-        if _is_defined_in(module, value) or _is_marked(value):
+        if _is_defined_in(module, value) or _is_marked(value) or is_langchain_tool(value):
             public[name] = value
     return public
 

@@ -69,6 +69,8 @@ class McpTools:
         server, name = connection.server, definition.name
 
         async def execute(arguments: dict[str, Any]) -> Any:
+            if self._is_inherited:
+                raise ToolError("This MCP server belongs to the parent process. Make the McpTools after the fork.")
             return await asyncio.wrap_future(on_loop(connection.call(name, arguments), self._loop))
 
         # MCP allows dots and 128 characters in a name, and OpenAI's API does not.
@@ -78,13 +80,19 @@ class McpTools:
             Tool.from_definition(usable, execute), options=Options(confirm=True, timeout=timeout), origin=origin
         )
 
+    @property
+    def _is_inherited(self) -> bool:
+        """Whether this is a forked child's copy, whose event loop has no thread."""
+        return self._loop is not background_loop("mcp")
+
     def __iter__(self) -> Iterator[Tool]:
         return iter(self._tools)
 
     def close(self) -> None:
         """Stop the servers. This also happens at exit."""
         atexit.unregister(self.close)
-        wait([on_loop(connection.close(), self._loop) for connection in self._connections], timeout=10)
+        if not self._is_inherited:
+            wait([on_loop(connection.close(), self._loop) for connection in self._connections], timeout=10)
 
     def __enter__(self) -> Self:
         return self
