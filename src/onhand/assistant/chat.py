@@ -15,6 +15,7 @@ from onhand.events import Event
 from onhand.messages import Message, ToolCall
 from onhand.models.base import Model
 from onhand.store import conversations, settings
+from onhand.store.conversations import Record
 from onhand.tools.results import for_model
 from onhand.tools.runner import Verdict
 
@@ -45,6 +46,15 @@ def why_no_tools(model: Model) -> str:
     return "This is a base model with no chat template, so it cannot call tools." if is_base else ""
 
 
+def notices_of(record: Record) -> list[str]:
+    """What the user is told beside a reply, such as that it was cut off."""
+    notices = list(record.details.get("notices", ()))
+    ending = record.details.get("ending")
+    if ending in ENDINGS:
+        notices.append(ENDINGS[ending])
+    return notices
+
+
 class Answer:
     """Stores a question when it is made. `events` then answers it."""
 
@@ -57,16 +67,31 @@ class Answer:
         *,
         tools: bool = True,
         replacing: int | None = None,
+        last_seen: int = 0,
         consent: str = "",
     ) -> None:
-        """`consent` is the remote endpoint, if any, to which the user has agreed to send the earlier messages."""
+        """
+        Args:
+            tools: Whether the user sees tools as on. They are used only if the stored conversation agrees.
+            replacing: A question to drop, with all that follows it.
+            last_seen: The latest record that the user has been shown. No later one is ever dropped.
+            consent: The remote endpoint, if any, to which the user has agreed to send the earlier messages.
+        """
         if not text.strip() or len(text) > LONGEST_MESSAGE:
             raise RequestError(f"A message must have from 1 to {LONGEST_MESSAGE:,} characters.")
         endpoint = endpoint_of(model)
-        if conversation is not None and endpoint not in ("", conversations.get(conversation).sent_to, consent):
-            raise ConsentNeededError(f"Everything in this conversation so far would be sent to {endpoint}.")
-        self._model, self._workbench, self._tools = model, workbench, tools and not why_no_tools(model)
-        self.conversation, self.question = conversations.add_question(conversation, text, tools, endpoint, replacing)
+        self.tools_on = tools
+        if conversation is not None:
+            stored = conversations.get(conversation)
+            if endpoint not in ("", stored.sent_to, consent):
+                raise ConsentNeededError(f"Everything in this conversation so far would be sent to {endpoint}.")
+            self.tools_on = tools and stored.tools
+        self._model = model
+        self._workbench = workbench
+        self._tools = self.tools_on and not why_no_tools(model)
+        self.conversation, self.question = conversations.add_question(
+            conversation, text, tools, endpoint, replacing, last_seen
+        )
         self.cancel = threading.Event()
         self.recorder = Recorder(
             self.conversation, lambda result: for_model(result, lambda text: model.clip(text, Policy.max_result_tokens))

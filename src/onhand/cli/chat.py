@@ -8,7 +8,16 @@ from typing import Annotated
 
 import typer
 
-from onhand.assistant.chat import ENDINGS, Answer, ConsentNeededError, Decision, endpoint_of, warm, why_no_tools
+from onhand.assistant.chat import (
+    ENDINGS,
+    Answer,
+    ConsentNeededError,
+    Decision,
+    endpoint_of,
+    notices_of,
+    warm,
+    why_no_tools,
+)
 from onhand.assistant.workbench import Workbench
 from onhand.cli.choosing import (
     BaseUrl,
@@ -27,7 +36,9 @@ from onhand.errors import OnhandError
 from onhand.messages import ToolCall
 from onhand.models.base import Model
 from onhand.store import conversations
+from onhand.store.conversations import Record
 
+_RECORDS_SHOWN = 40
 _HELP = """\
 /new              Start a new conversation
 /history [TEXT]   List conversations, or search them
@@ -76,12 +87,25 @@ def _ask(call: ToolCall, may_always: bool) -> Decision:
     return "once" if answer in ("y", "yes") else "always" if may_always and answer in ("a", "always") else "deny"
 
 
+def _show_record(record: Record) -> None:
+    message = record.message
+    if message.content:
+        opening = {"user": "\n> ", "tool": "← "}.get(message.role, "")
+        say(opening + message.content)
+    for call in message.tool_calls:
+        say(f"→ {call}")
+    for notice in notices_of(record):
+        say(f"[{notice}]")
+
+
 @dataclass
 class _Session:
     model: Model
     workbench: Workbench
     conversation: int | None = None
     tools_on: bool = True
+    last_seen: int = 0
+    """The id of the conversation's latest record that this terminal has shown."""
 
     def handle(self, line: str) -> None:
         word, _, rest = line.partition(" ")
@@ -108,6 +132,7 @@ class _Session:
                 text,
                 tools=self.tools_on,
                 replacing=replacing,
+                last_seen=self.last_seen,
                 consent=consent,
             )
         except ConsentNeededError as error:
@@ -115,9 +140,15 @@ class _Session:
                 self.send(text, replacing, endpoint_of(self.model))
             return
         self.conversation = answer.conversation
-        with closing(answer.events(_ask)) as events:
-            if ending := ENDINGS.get(show(events).finish_reason):
-                note(f"[{ending}]")
+        if self.tools_on and not answer.tools_on:
+            self.tools_on = False
+            note("[Tools were turned off for this conversation elsewhere.]")
+        try:
+            with closing(answer.events(_ask)) as events:
+                if ending := ENDINGS.get(show(events).finish_reason):
+                    note(f"[{ending}]")
+        finally:
+            self.last_seen = max(record.id for record in (answer.question, *answer.recorder.records))
 
     def new(self, _: str) -> None:
         self.conversation, self.tools_on = None, True
@@ -131,16 +162,20 @@ class _Session:
             raise OnhandError("Give the number that /history shows, as in /open 3.")
         opened = conversations.get(int(number))
         self.conversation, self.tools_on = opened.id, opened.tools
-        for message in (record.message for record in conversations.records(opened.id, last=40)):
-            opening = {"user": "\n> ", "tool": "← "}.get(message.role, "")
-            lines = [opening + message.content, *(f"→ {call}" for call in message.tool_calls)]
-            say("\n".join(filter(None, lines)))
+        for record in conversations.records(opened.id, last=_RECORDS_SHOWN):
+            _show_record(record)
+            self.last_seen = record.id
 
     def retry(self, _: str) -> None:
         records = conversations.records(self.conversation) if self.conversation else []
-        if not (questions := [record for record in records if record.message.role == "user"]):
+        questions = [record for record in records if record.message.role == "user"]
+        if not questions:
             raise OnhandError("There is nothing to answer again.")
-        self.send(questions[-1].message.content, questions[-1].id)
+        try:
+            self.send(questions[-1].message.content, questions[-1].id)
+        except conversations.OutdatedError as error:
+            self.open(str(self.conversation))
+            note(f"[{error} It is shown above as it stands.]")
 
     def tools(self, which: str) -> None:
         if which in ("on", "off"):

@@ -19,6 +19,10 @@ class NotFoundError(RequestError):
     pass
 
 
+class OutdatedError(RequestError):
+    """A change would have deleted messages that whoever asked for it has not seen."""
+
+
 @dataclass(frozen=True)
 class Conversation:
     id: int
@@ -99,24 +103,35 @@ def records(id: int, last: int = -1, before: int | None = None) -> list[Record]:
             raise DamagedError from error
 
 
-def add_question(id: int | None, text: str, tools: bool, sent_to: str, replacing: int | None) -> tuple[int, Record]:
-    """Starts a conversation if there is no `id`. `replacing` drops that question and all that follows it."""
+def add_question(
+    id: int | None, text: str, tools: bool, sent_to: str, replacing: int | None, last_seen: int = 0
+) -> tuple[int, Record]:
+    """Starts a conversation if there is no `id`, and only then reads `tools`.
+
+    `replacing` drops that question and all that follows it, unless there is a record later than `last_seen`.
+    """
     record = Record(Message("user", text))
     with transaction() as database:
         if id is None:
-            id = database.execute("INSERT INTO conversations (title) VALUES (?)", (_title(text),)).lastrowid or 0
+            added = database.execute("INSERT INTO conversations (title, tools) VALUES (?, ?)", (_title(text), tools))
+            id = added.lastrowid or 0
+        # Writing first locks the file, so that no other process can add a message between the check and the deletion.
+        database.execute("UPDATE conversations SET updated = ?, sent_to = ? WHERE id = ?", (time.time(), sent_to, id))
         if replacing is not None:
-            found = (
-                "SELECT 1 FROM messages WHERE conversation = ? AND id = ? AND json_extract(message, '$.role') = 'user'"
-            )
-            if not database.execute(found, (id, replacing)).fetchone():
-                raise NotFoundError("That message is no longer in the conversation.")
-            database.execute("DELETE FROM messages WHERE conversation = ? AND id >= ?", (id, replacing))
-        changes = (time.time(), tools, sent_to, id)
-        database.execute("UPDATE conversations SET updated = ?, tools = ?, sent_to = ? WHERE id = ?", changes)
+            _drop_from(database, id, replacing, last_seen)
         saved = _write(database, id, record)
     record.id = saved
     return id, record
+
+
+def _drop_from(database: sqlite3.Connection, id: int, question: int, last_seen: int) -> None:
+    later = "SELECT 1 FROM messages WHERE conversation = ? AND id > ?"
+    if database.execute(later, (id, last_seen)).fetchone():
+        raise OutdatedError("This conversation has gone on elsewhere, so nothing was replaced.")
+    found = "SELECT 1 FROM messages WHERE conversation = ? AND id = ? AND json_extract(message, '$.role') = 'user'"
+    if not database.execute(found, (id, question)).fetchone():
+        raise NotFoundError("That message is no longer in the conversation.")
+    database.execute("DELETE FROM messages WHERE conversation = ? AND id >= ?", (id, question))
 
 
 def save(id: int, record: Record) -> None:

@@ -1,5 +1,6 @@
 import shutil
 from contextlib import ExitStack
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -18,6 +19,7 @@ def unlock_door(door: str) -> str:
     """Unlock a door."""
     return "unlocked"
 
+@tool
 def echo(text: str) -> str:
     """Repeat a text."""
     return text
@@ -52,20 +54,35 @@ def start(tmp_path):
 
 
 @pytest.fixture
-def visit(browser, start):
-    """Opens the app. No test may leave a script error, or a request to another host."""
-    context, faults = browser.new_context(), []
+def open_tab(browser):
+    """Opens an address in one more tab. No test may leave a script error, or a request to another host."""
+    context = browser.new_context()
+    faults = []
 
-    def visit(model, **options):
-        address, page = str(start(model, **options).base_url).rstrip("/"), context.new_page()
+    def refuse(route):
+        faults.append(route.request.url)
+        route.abort()
+
+    def open_tab(address):
+        origin = urljoin(address, "/")
+        page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
-        page.route(
-            lambda url: not url.startswith(address), lambda route: (faults.append(route.request.url), route.abort())
-        )
-        page.goto(f"{address}/#token=sesame")
+        page.route(lambda url: not url.startswith(origin), refuse)
+        page.goto(address)
         expect(page.locator("#open-models")).not_to_be_empty()
         return page
 
-    yield visit
+    yield open_tab
     context.close()
     assert faults == []
+
+
+@pytest.fixture
+def visit(start, open_tab):
+    """Starts the app on a model, and follows its link."""
+
+    def visit(model, **options):
+        client = start(model, **options)
+        return open_tab(urljoin(str(client.base_url), "/#token=sesame"))
+
+    return visit

@@ -23,6 +23,24 @@ def test_every_route_with_data_needs_the_token_and_our_own_origin(start):
     assert "default-src 'none'" in page.headers["Content-Security-Policy"] and "sesame" not in page.text
 
 
+@pytest.mark.parametrize(
+    ("actual", "meant"),
+    [
+        ("https://far.example/v1", {}),
+        ("https://far.example/v1", {"consent": "https://far.example/v1"}),
+        ("https://far.example/v1", {"destination": "https://near.example/v1"}),
+        ("", {"destination": "https://far.example/v1"}),
+    ],
+)
+def test_a_message_meant_for_another_destination_is_neither_stored_nor_sent(start, actual, meant):
+    model = ScriptedModel([])
+    model.base_url = actual
+    reply = start(model).post("/app/questions", json={"text": "Private", **meant})
+    assert (reply.status_code, reply.json()["error"]["code"]) == (409, "other_destination")
+    assert conversations.search() == []
+    assert model.requests == []
+
+
 @pytest.fixture
 def served(onhand, real_path):
     """`onhand serve` as a process, and a client that has followed its link."""

@@ -17,7 +17,7 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from onhand.assistant import export
-from onhand.assistant.chat import Answer, ConsentNeededError, Decision, warm
+from onhand.assistant.chat import Answer, ConsentNeededError, Decision, endpoint_of, warm
 from onhand.assistant.workbench import Workbench
 from onhand.errors import OnhandError
 from onhand.inputs import first_problem
@@ -45,6 +45,7 @@ _PAGE_HEADERS = {
 }
 _PAGE_OF_RECORDS = 60
 _PAGE_OF_CONVERSATIONS = 100
+_FINISHED_RUNS_KEPT = 16
 
 
 def user_token() -> str:
@@ -66,6 +67,9 @@ class _Question(_Input):
     text: str
     tools: bool = True
     replacing: int | None = Field(None, ge=1, lt=2**62)
+    last_seen: int = Field(0, ge=0, lt=2**62)
+    destination: str = ""
+    """The remote endpoint that the user meant the message for. Empty means this device."""
     consent: str = ""
 
 
@@ -162,7 +166,11 @@ class ChatApp:
             try:
                 outcome = await run_in_threadpool(work, query, given)
             except conversations.NotFoundError as error:
-                raise ApiError(404, str(error)) from error
+                raise ApiError(404, str(error), code="not_found") from error
+            except conversations.OutdatedError as error:
+                raise ApiError(409, str(error), code="outdated") from error
+            except ConsentNeededError as error:
+                raise ApiError(409, str(error), code="consent_needed") from error
             return (
                 outcome
                 if isinstance(outcome, Response)
@@ -197,24 +205,51 @@ class ChatApp:
         self._runs.pop(query.id, None)
 
     def _export(self, query: _Query, _: object) -> Any:
-        return {"text": (export.as_json if query.format == "json" else export.as_markdown)(query.id)}
+        if query.format == "json":
+            return {"text": export.as_json(query.id)}
+        return {"text": export.as_markdown(query.id, running=self._running(query.id) is not None)}
 
     def _ask(self, _: _Query, question: _Question) -> Any:
         with self._starting:
+            model = self._picker.model  # read once, so that the model that is checked is the one that answers
+            if endpoint_of(model) != question.destination:
+                raise ApiError(409, "The model has changed, so the message was not sent.", code="other_destination")
             if question.conversation and self._running(question.conversation):
-                raise ApiError(409, "This conversation is still being answered.")
-            try:
-                answer = Answer(self._picker.model, self._workbench, **dict(question))
-            except ConsentNeededError as error:
-                raise ApiError(409, str(error), code="consent_needed") from error
-            finished = [id for id, run in self._runs.items() if run.ended.is_set()][:-16]
-            self._runs = {id: run for id, run in self._runs.items() if id not in (*finished, answer.conversation)}
-            self._runs[answer.conversation] = Run(answer)
-        return {"conversation": answer.conversation, "question": answer.question.id}
+                raise ApiError(409, "This conversation is still being answered.", code="outdated")
+            answer = Answer(
+                model,
+                self._workbench,
+                question.conversation,
+                question.text,
+                tools=question.tools,
+                replacing=question.replacing,
+                last_seen=question.last_seen,
+                consent=question.consent,
+            )
+            self._start(answer)
+        previous = conversations.records(answer.conversation, last=1, before=answer.question.id)
+        return {
+            "conversation": answer.conversation,
+            "question": answer.question.id,
+            "tools": answer.tools_on,
+            "missed_messages": any(record.id > question.last_seen for record in previous),
+        }
 
-    def _typing(self, _: _Query, question: _Question) -> None:
+    def _start(self, answer: Answer) -> None:
+        """Other threads read `_runs`, so it is replaced and not changed."""
+        runs = dict(self._runs)
+        runs.pop(answer.conversation, None)
+        finished = [id for id, run in runs.items() if run.ended.is_set()]
+        for id in finished[:-_FINISHED_RUNS_KEPT]:
+            del runs[id]
+        runs[answer.conversation] = Run(answer)
+        self._runs = runs
+
+    def _typing(self, _: _Query, question: _Question) -> Any:
+        """Gives the model in use, so that the page names the true destination while a message is being written."""
         if all(run.ended.is_set() for run in self._runs.values()):
             warm(self._picker.model, self._workbench, question.conversation, question.text, question.tools)
+        return self._picker.state()
 
     def _running(self, id: int) -> Run | None:
         run = self._runs.get(id)

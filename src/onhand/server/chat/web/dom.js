@@ -59,9 +59,15 @@ export function confirmed(title, text, action) {
   $("h2", dialog).textContent = title;
   $("p", dialog).textContent = text;
   $(".primary", dialog).textContent = action;
-  dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+  return new Promise((resolve) => {
+    dialog.onsubmit = (event) => resolve(event.submitter.value === "yes");
+    dialog.oncancel = () => resolve(false);
+    // The browser may skip "cancel". It sends "close" late, by when the dialog may be asking something else.
+    dialog.onclose = () => {
+      if (!dialog.open) resolve(false);
+    };
+  });
 }
 
 for (const button of document.querySelectorAll("[data-icon]")) button.prepend(icon(button.dataset.icon));

@@ -1,10 +1,38 @@
-// The model picker. It announces the model in use with a "model" event.
+// The model in use, and the picker. It announces a change with a "model" event.
 
 import { api } from "./api.js";
 import { $, attempt, make, tag } from "./dom.js";
 
 const SUPPORT = { native: "Native tools", prompted: "Prompted tools", none: "No tools", unreadable: "Cannot be read" };
 const size = (bytes) => (bytes < 1e9 ? `${Math.ceil(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`);
+
+export let model = { name: "", endpoint: "", no_tools: "" };
+
+/**
+ * Where the user means messages to go: a remote endpoint, or "" for this device. It is the one that the page opened
+ * with, until the user picks or agrees to another. The server refuses a message that was meant for somewhere else.
+ */
+export let acceptedDestination = "";
+let isModelKnown = false;
+
+export function acceptDestination(endpoint) {
+  acceptedDestination = endpoint;
+}
+
+export function showModel(current) {
+  model = current;
+  if (!isModelKnown) acceptDestination(model.endpoint);
+  isModelKnown = true;
+  if (model.endpoint) {
+    $("#open-models").textContent = `Remote · ${model.name}`;
+    $("#privacy").textContent = `Your messages are sent to ${model.endpoint}.`;
+  } else {
+    $("#open-models").textContent = model.name;
+    $("#privacy").textContent = "The model runs on this device.";
+  }
+  $("#open-models").classList.toggle("remote", Boolean(model.endpoint));
+  dispatchEvent(new Event("model"));
+}
 
 function item(name, about, action) {
   const button = make("button", { className: "outlined", ariaLabel: `${action} ${name}`, onclick: attempt(() => pick({ name })) }, action);
@@ -22,8 +50,7 @@ async function listModels() {
 /** Shows the model in use, and waits for a switch if one is under way. */
 export async function watchModel() {
   while (true) {
-    const model = await api("GET", "model");
-    dispatchEvent(new CustomEvent("model", { detail: model }));
+    showModel(await api("GET", "model"));
     $("#loading").hidden = !model.progress;
     if (!model.progress) return model;
     $("#loading span").textContent = `${model.progress.step}…`;
@@ -36,8 +63,11 @@ export async function watchModel() {
 async function pick(choice) {
   $("#models").scrollTop = 0;
   await api("PUT", "model", choice);
-  const { error } = await watchModel();
+  const { error, endpoint } = await watchModel();
   if (error) throw new Error(error);
+  // Another tab may have switched again meanwhile, so the choice is compared with the outcome.
+  const chosenHost = choice.base_url && new URL(choice.base_url).host;
+  if (!endpoint || new URL(endpoint).host === chosenHost) acceptDestination(endpoint);
   $("#models").close();
 }
 

@@ -24,8 +24,18 @@ export async function listConversations(offset = 0) {
   const next = attempt(() => listConversations(offset + conversations.length));
   if (more) items.push(make("li", {}, make("button", { className: "wide", onclick: next }, "Show more")));
   if (!items.length) items.push(make("li", { className: "muted" }, query ? "Nothing matches." : "No conversations yet."));
-  if (offset) $("#conversations").lastChild.replaceWith(...items);
-  else $("#conversations").replaceChildren(...items);
+  const list = $("#conversations");
+  const focused = list.contains(document.activeElement) ? document.activeElement : null;
+  if (offset) list.lastChild.replaceWith(...items);
+  else list.replaceChildren(...items);
+  if (focused && !focused.isConnected) refocus(focused, items);
+}
+
+/** Gives the focus of a link or button that was replaced to the same link among `items`, or else to their first. */
+function refocus(replaced, items) {
+  const links = items.flatMap((item) => [...item.querySelectorAll("a")]);
+  const same = links.find((link) => link.href === replaced.href);
+  (same ?? links[0] ?? $("#search")).focus();
 }
 
 let typing;
@@ -35,5 +45,13 @@ $("#search").oninput = () => {
 };
 $("#menu").onclick = () => showDrawer(true);
 $("#scrim").onclick = () => showDrawer(false);
-$("#sidebar").onkeydown = (event) => event.key === "Escape" && (showDrawer(false), $("#menu").focus());
-addEventListener("resize", () => $("#menu").offsetParent || showDrawer(false));
+// A handler that is assigned to `onkeydown` cancels the key if it returns false, so it must return nothing.
+$("#sidebar").onkeydown = (event) => {
+  if (event.key !== "Escape" || event.isComposing) return;
+  showDrawer(false);
+  $("#menu").focus();
+};
+addEventListener("resize", () => {
+  const isNarrow = Boolean($("#menu").offsetParent);
+  if (!isNarrow) showDrawer(false);
+});

@@ -8,7 +8,10 @@ export class Thread {
   #folds = new Map(); // what the user has opened or closed
   #asking = null;
 
-  /** `actions` has `resend(record, text)` and `decide(callId, decision)`. */
+  /**
+   * `actions` has `resend(record, text)`, `decide(callId, decision)`, `draftOf(record)` for the draft of an edit, and
+   * `rescue(text)` for an edit whose message has gone.
+   */
   constructor(actions) {
     this.actions = actions;
     $("#thread").replaceChildren();
@@ -18,12 +21,30 @@ export class Thread {
     return Math.min(...this.#records.keys());
   }
 
+  get lastId() {
+    return Math.max(0, ...this.#records.keys());
+  }
+
   dropFrom(id) {
-    for (const key of this.#records.keys()) {
-      if (key < id) continue;
-      this.#records.delete(key);
-      this.#drawn.get(key)?.element.remove();
+    for (const record of this.#records.values()) {
+      if (record.id >= id) this.#drop(record);
     }
+  }
+
+  keepOnly(records) {
+    const kept = new Set(records.map((record) => record.id));
+    for (const record of this.#records.values()) {
+      if (!kept.has(record.id)) this.#drop(record);
+    }
+  }
+
+  #drop(record) {
+    this.#records.delete(record.id);
+    this.#drawn.get(record.id)?.element.remove();
+    this.#drawn.delete(record.id);
+    const edit = this.actions.draftOf(record);
+    if (edit.text) this.actions.rescue(edit.text);
+    edit.text = "";
   }
 
   update(records, running, asking = null) {
@@ -67,18 +88,41 @@ export class Thread {
 
   #question(record) {
     const article = make("article", { className: "user" });
-    const show = () => article.replaceChildren(edit, make("div", { className: "bubble", dir: "auto" }, record.text));
+    const bubble = make("div", { className: "bubble", dir: "auto" }, record.text);
     const edit = iconButton("edit", "Edit and resend", () => {
-      const text = make("textarea", { value: record.text, rows: 3, ariaLabel: "Edited message" });
-      const cancel = make("button", { type: "button", className: "outlined", onclick: () => (show(), edit.focus()) }, "Cancel");
-      text.onkeydown = (event) => event.key === "Escape" && cancel.click();
-      const warning = make("span", { className: "muted grow" }, "What follows this message will be replaced.");
-      const buttons = make("div", { className: "row" }, warning, cancel, make("button", { className: "primary" }, "Resend"));
-      article.replaceChildren(make("form", { onsubmit: attempt(() => this.actions.resend(record, text.value)) }, text, buttons));
-      text.focus();
+      article.replaceChildren(this.#editor(record, stopEditing));
+      $("textarea", article).focus();
     });
-    show();
+    const stopEditing = () => {
+      article.replaceChildren(edit, bubble);
+      edit.focus();
+    };
+    if (this.actions.draftOf(record).text) article.append(this.#editor(record, stopEditing));
+    else article.append(edit, bubble);
     return article;
+  }
+
+  #editor(record, stopEditing) {
+    const draft = this.actions.draftOf(record);
+    const box = make("textarea", { value: draft.text || record.text, rows: 3, ariaLabel: "Edited message" });
+    const cancel = () => {
+      draft.text = "";
+      stopEditing();
+    };
+    box.oninput = () => {
+      draft.text = box.value;
+    };
+    box.onkeydown = (event) => {
+      if (event.key === "Escape" && !event.isComposing) cancel();
+    };
+    const buttons = make(
+      "div",
+      { className: "row" },
+      make("span", { className: "muted grow" }, "What follows this message will be replaced."),
+      make("button", { type: "button", className: "outlined", onclick: cancel }, "Cancel"),
+      make("button", { className: "primary" }, "Resend"),
+    );
+    return make("form", { onsubmit: attempt(() => this.actions.resend(record, box.value)) }, box, buttons);
   }
 
   #reply(record, outcomes, live) {

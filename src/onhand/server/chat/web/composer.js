@@ -1,0 +1,145 @@
+// The message box, and sending a message: a new one, an edited one, or the last one again.
+
+import { api } from "./api.js";
+import { draw, follow, load, open, scrollToEnd } from "./conversation.js";
+import { $, attempt, confirmed } from "./dom.js";
+import { Draft } from "./drafts.js";
+import { acceptDestination, acceptedDestination, showModel, watchModel } from "./models.js";
+import { listConversations } from "./sidebar.js";
+
+const LONGEST_TITLE = 80;
+const TYPING_PAUSE = 150; // milliseconds
+
+const box = $("#message");
+let typingTimer;
+let toolsSaved = Promise.resolve();
+
+export function showDraft() {
+  box.value = new Draft(open.id).text;
+  box.focus();
+}
+
+/** Adds text to the message box, after whatever is there. */
+export function addToDraft(text) {
+  box.value = [box.value, text].filter(Boolean).join("\n\n");
+  new Draft(open.id).text = box.value;
+}
+
+/** Sends a message, and follows its answer. `replacing` is the id of a question to drop, with all that follows it. */
+export async function ask(text, replacing = null) {
+  const shown = open;
+  if (shown.running || shown.sending || !text.trim()) return;
+  let accepted;
+  shown.sending = true;
+  try {
+    await toolsSaved;
+    const question = { conversation: shown.id, text, replacing, tools: shown.tools, last_seen: shown.thread.lastId };
+    accepted = await deliver(question);
+  } catch (error) {
+    if (error.code !== "outdated") throw error;
+    await catchUp(shown);
+    throw new Error(`${error.message} The page is now up to date.`);
+  } finally {
+    shown.sending = false;
+  }
+  if (!accepted) return;
+
+  // Only now that it is stored does the text leave its box.
+  const draft = new Draft(shown.id, replacing);
+  if (draft.text === text) draft.text = "";
+  if (!replacing && shown.id === open.id && box.value === text) box.value = "";
+  if (shown !== open) return listConversations();
+  if (replacing) shown.thread.dropFrom(replacing);
+  if (!shown.id) nameNewChat(shown, accepted.conversation, text);
+  shown.tools &&= accepted.tools;
+  if (accepted.missed_messages) await load(shown);
+  box.focus();
+  scrollToEnd();
+  await Promise.all([follow(shown), listConversations()]);
+}
+
+/** Posts a question, asking first wherever the server wants the user's word. Gives null if the user declines. */
+async function deliver(question) {
+  let consent = "";
+  while (true) {
+    try {
+      return await api("POST", "questions", { ...question, destination: acceptedDestination, consent });
+    } catch (error) {
+      if (error.code !== "other_destination" && error.code !== "consent_needed") throw error;
+    }
+    const { endpoint } = await watchModel();
+    if (!(await agreesToSend(question, endpoint))) return null;
+    acceptDestination(endpoint);
+    consent = endpoint;
+  }
+}
+
+function agreesToSend(question, endpoint) {
+  const change = endpoint === acceptedDestination ? "" : "The model has been changed since this page was opened. ";
+  if (!endpoint) return confirmed("Send this message to the model on this device?", change, "Send");
+  if (!question.conversation) {
+    return confirmed("Send this message to a remote model?", `${change}It would be sent to ${endpoint}.`, "Send");
+  }
+  const consequence = `Everything in this conversation so far would be sent to ${endpoint}.`;
+  return confirmed("Send this conversation to a remote model?", change + consequence, "Send");
+}
+
+/** Shows what has happened in another tab or the terminal, without waiting for an answer there to end. */
+async function catchUp(shown) {
+  const running = await load(shown);
+  if (running) attempt(() => follow(shown))();
+}
+
+function nameNewChat(shown, id, text) {
+  shown.id = id;
+  shown.title = text.trim().slice(0, LONGEST_TITLE);
+  history.pushState(null, "", `#${id}`);
+  new Draft(null).text = "";
+  new Draft(id).text = box.value;
+}
+
+/** Lets the model read the tools, the history and the finished words while the user types. */
+function readAhead() {
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(async () => {
+    if (open.running || open.sending) return;
+    const text = box.value.replace(/\s*\S*$/, "");
+    try {
+      showModel(await api("POST", "typing", { conversation: open.id, text, tools: open.tools }));
+    } catch {
+      // Sending the message will report the same failure.
+    }
+  }, TYPING_PAUSE);
+}
+
+async function toggleTools() {
+  const shown = open;
+  if (shown.sending) return;
+  const tools = !shown.tools;
+  shown.tools = tools;
+  draw();
+  if (!shown.id) return;
+  const saving = toolsSaved.then(() => api("PATCH", `conversations/${shown.id}`, { tools }));
+  toolsSaved = saving.catch(() => {});
+  await saving;
+}
+
+box.onfocus = readAhead;
+box.oninput = () => {
+  new Draft(open.id).text = box.value;
+  readAhead();
+};
+box.onkeydown = (event) => {
+  if (event.isComposing) return;
+  if (event.key === "Escape" && open.running) $("#stop").click();
+  if (event.key === "Enter" && !event.shiftKey) {
+    event.preventDefault();
+    $("#composer").requestSubmit();
+  }
+};
+$("#composer").onsubmit = attempt(() => ask(box.value));
+$("#tools").onclick = attempt(toggleTools);
+$("#stop").onclick = attempt(() => {
+  box.focus(); // the button is about to be hidden
+  return api("POST", `conversations/${open.id}/stop`);
+});
