@@ -2,49 +2,14 @@
 
 import json
 import re
-import threading
 
 from playwright.sync_api import expect
 
 from onhand import LocalModel
-from onhand.events import ReplyEnd, TextDelta
-from onhand.messages import Usage
 from onhand.store import settings
 from onhand.testing import ScriptedModel, call
+from tests.support.page import Pausing, agree, answered, exported, field, offered, press, send, type_into
 from tests.support.tiny import write_gguf
-
-
-def send(page, text):
-    page.get_by_label("Message", exact=True).fill(text)
-    page.keyboard.press("Enter")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def answered(page, text):
-    expect(page.locator("article.assistant").last).to_contain_text(text)
-    expect(page.locator("#thread")).to_have_attribute("aria-busy", "false")
-
-
-def offered(model):
-    return {tool.name for tool in model.requests[-1].tools}
-
-
-class Pausing(ScriptedModel):
-    """Stops half-way until it is told to go on."""
-
-    def __init__(self):
-        super().__init__([])
-        self.go_on = threading.Event()
-
-    def reply(self, request):
-        yield TextDelta("First half,")
-        while not (self.go_on.wait(0.01) or request.cancel.is_set()):
-            pass
-        yield from [TextDelta(" second half.")] * self.go_on.is_set()
-        yield ReplyEnd("stop" if self.go_on.is_set() else "cancelled", Usage())
 
 
 def test_a_calculator_turn_on_the_real_model(visit, real_model):
@@ -74,7 +39,7 @@ def test_the_tools_button_and_a_disabled_tool(visit):
     expect(page.locator("#tool-list li", has_text="network")).to_have_count(2)
     page.get_by_role("switch", name="calculator").click()
     expect(page.locator("#tools-note")).to_have_text("3 enabled")
-    page.get_by_label("System prompt").fill("Be brief.")
+    type_into(page, "System prompt", "Be brief.")
     with page.expect_response("**/app/settings"):
         page.keyboard.press("Tab")
     page.keyboard.press("Escape")
@@ -163,28 +128,24 @@ def test_edit_regenerate_rename_search_export_and_delete(visit):
     press(page, "Regenerate")
     answered(page, "Second.")
     press(page, "Edit and resend")
-    page.get_by_label("Edited message").fill("Ferries?")
+    type_into(page, "Edited message", "Ferries?")
     press(page, "Resend")
     answered(page, "The limit on tool calls was reached")
     expect(page.locator(".bubble")).to_have_text(["Ferries?"])
 
     press(page, "Conversation options")
-    exports = []
-    for name in ("Export JSON", "Export Markdown"):
-        with page.expect_download() as download:
-            press(page, name)
-        exports.append(download.value.path().read_text())
-    assert [it["role"] for it in json.loads(exports[0])["messages"]] == ["user", "assistant", "tool", "assistant"]
-    assert 'echo({"text": "é"})' in exports[1]
-    page.get_by_label("Title").fill("Harbour")
+    messages = json.loads(exported(page, "Export JSON"))["messages"]
+    assert [message["role"] for message in messages] == ["user", "assistant", "tool", "assistant"]
+    assert 'echo({"text": "é"})' in exported(page, "Export Markdown")
+    type_into(page, "Title", "Harbour")
     press(page, "Rename")
     expect(page.locator("#title")).to_have_text("Harbour")
     for query, found in [("tides", "Nothing matches."), ("THIRD", "Harbour")]:
-        page.get_by_label("Search conversations").fill(query)
+        type_into(page, "Search conversations", query)
         expect(page.locator("#conversations")).to_have_text(found)
     press(page, "Conversation options")
     press(page, "Delete")
-    page.locator("#question .primary").click()
+    agree(page)
     expect(page.locator("#conversations")).to_have_text("Nothing matches.")
 
 
@@ -196,7 +157,30 @@ def test_it_asks_before_an_existing_conversation_goes_to_a_remote_model(visit):
     send(page, "More")
     press(page, "Cancel")
     assert len(model.requests) == 1
-    expect(page.get_by_label("Message", exact=True)).to_have_value("More")
+    expect(field(page, "Message")).to_have_value("More")
     send(page, "More")
-    page.locator("#question .primary").click()
+    agree(page)
     answered(page, "There.")
+
+
+def test_signs_in_an_answer_are_shown_and_markdown_is_rendered(visit):
+    plain = r"3*4 + 5*6, 2**3 + 4**5, a*b*c, __init__ and C:\Users\_me\.config"
+    page = visit(ScriptedModel([f"{plain}\n\nBoth **bold** and *slanted*."]))
+    send(page, "Go")
+    answered(page, "slanted")
+    expect(page.locator(".prose p")).to_have_text([plain, "Both bold and slanted."])
+    expect(page.locator(".prose strong")).to_have_text(["bold"])
+    expect(page.locator(".prose em")).to_have_text(["slanted"])
+
+
+def test_an_export_closes_a_code_block_that_was_stopped_and_says_so(visit):
+    page = visit(Pausing("```python\nprint("))
+    send(page, "Go")
+    expect(page.locator(".prose pre")).to_have_text("print(")
+    press(page, "Conversation options")
+    assert exported(page, "Export Markdown").endswith("print(\n```\n\n> The answer was still being written.\n")
+    page.keyboard.press("Escape")
+    press(page, "Stop")
+    answered(page, "Stopped.")
+    press(page, "Conversation options")
+    assert exported(page, "Export Markdown").endswith("```python\nprint(\n```\n\n> Stopped.\n")
