@@ -15,7 +15,8 @@ def test_a_conversation_with_approval_that_can_be_continued(onhand, real_path, t
     done = onhand("chat", *options, piped=typed)
     assert "[a]lways, [N]o: ← unlocked" in done.stderr
     assert "1  Unlock the front door" in done.stdout and "\x1b" not in done.stdout + done.stderr
-    assert settings.read().items() >= {"tool.file/unlock_door.trusted": True, "tool.calculator.enabled": False}.items()
+    trust = f"tool.file/{(tmp_path / 'mine.py').resolve()}/unlock_door.trusted"
+    assert settings.read().items() >= {trust: True, "tool.calculator.enabled": False}.items()
     assert "> What's the weather in Phoenix?" in onhand("chat", "--continue", *options).stdout
 
 
