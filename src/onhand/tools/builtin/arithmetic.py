@@ -1,120 +1,138 @@
 """The calculator's operations: on exact fractions where they can be, and never on numbers too big to be quick."""
 
-import decimal
 import math
+import operator
 from collections.abc import Callable
-from decimal import Decimal
 from fractions import Fraction
+from functools import partial, reduce
 
 from onhand.errors import ToolError
+from onhand.tools.builtin.precision import (
+    MOST_DIGITS,
+    MOST_EXACT_BITS,
+    Number,
+    approximate,
+    compute,
+    exact,
+    round_half_away,
+)
 
-MOST_DIGITS = 1000
-_LARGEST = 10**MOST_DIGITS
-_EXACT_BITS = 20_000
-_PRECISE = decimal.Context(prec=60, Emax=MOST_DIGITS, Emin=-MOST_DIGITS)
-_PRECISE.traps[decimal.Underflow] = True
-
-PI = Fraction("3.14159265358979323846264338327950288419716939937510582097494")
-CONSTANTS = {"pi": PI, "tau": 2 * PI, "e": Fraction(_PRECISE.exp(1))}
-
-
-def checked(number: Fraction) -> Fraction:
-    if abs(number) >= _LARGEST:
-        raise OverflowError
-    return number if number.denominator.bit_length() <= _EXACT_BITS else Fraction(_decimal(number))
-
-
-def _decimal(number: Fraction) -> Decimal:
-    return _PRECISE.divide(number.numerator, number.denominator)
+add = partial(compute, operator.add)
+subtract = partial(compute, operator.sub)
+multiply = partial(compute, operator.mul)
+divide = partial(compute, operator.truediv)
+negate = partial(compute, operator.neg)
 
 
-def _approximate(number: Decimal) -> Fraction:
-    """Fewer digits than were computed, so that the cube root of 27 is 3."""
-    return Fraction(decimal.Context(prec=50).plus(number))
+def _pi() -> Number:
+    return approximate("acos", exact(-1))
 
 
-def power(base: Fraction, exponent: Fraction) -> Fraction:
-    bits = max(base.numerator.bit_length(), base.denominator.bit_length())
-    if not base or (exponent.denominator == 1 and bits * abs(exponent) <= _EXACT_BITS):
-        return base ** int(exponent if base else (exponent > 0) - (exponent < 0))
-    if base < 0 and exponent.denominator % 2 == 0:
-        raise ToolError("An even root of a negative number is not a real number.")
-    sign = -1 if base < 0 and exponent.numerator % 2 else 1
-    return sign * _approximate(_PRECISE.power(_decimal(abs(base)), _decimal(exponent)))
-
-
-def _whole(number: Fraction) -> int:
-    if number.denominator != 1:
-        raise ValueError
-    return number.numerator
-
-
-def factorial(number: Fraction) -> Fraction:
-    if number > MOST_DIGITS:
-        raise OverflowError
-    return Fraction(math.factorial(_whole(number)))
-
-
-def _log(number: Fraction, base: Fraction | None = None) -> Fraction:
-    if number <= 0 or (base is not None and (base <= 0 or base == 1)):
-        raise ValueError
-    natural = _PRECISE.ln(_decimal(number))
-    return _approximate(natural if base is None else _PRECISE.divide(natural, _PRECISE.ln(_decimal(base))))
-
-
-def _round(number: Fraction, places: Fraction = Fraction(0)) -> Fraction:
-    """Halves go away from zero, as they do at school."""
-    scale = checked(power(Fraction(10), Fraction(_whole(places))))
-    return math.floor(abs(number) * scale + Fraction(1, 2)) / scale * (-1 if number < 0 else 1)
-
-
-def _sine(angle: Fraction) -> Fraction:
-    if abs(angle) > 10**30:
-        raise OverflowError
-    half_turns = round(angle / PI)
-    return _float(math.sin)(angle - half_turns * PI) * (-1 if half_turns % 2 else 1)
-
-
-def _float(function: Callable[..., float]) -> Callable[..., Fraction]:
-    return lambda *numbers: Fraction(f"{function(*map(float, numbers)):.15g}")
-
-
-FUNCTIONS: dict[str, Callable[..., Fraction | int]] = {
-    "sqrt": lambda x: power(x, Fraction(1, 2)),
-    "cbrt": lambda x: power(x, Fraction(1, 3)),
-    "exp": lambda x: power(CONSTANTS["e"], x),
-    "ln": lambda x: _log(x),
-    "log": lambda x, base=Fraction(10): _log(x, base),
-    "log10": lambda x: _log(x, Fraction(10)),
-    "log2": lambda x: _log(x, Fraction(2)),
-    "sin": _sine,
-    "cos": lambda x: _sine(x + PI / 2),
-    "tan": lambda x: _sine(x) / _sine(x + PI / 2),
-    **{name: _float(getattr(math, name)) for name in ("asin", "acos", "atan", "sinh", "cosh", "tanh", "hypot")},
-    "degrees": lambda x: x * 180 / PI,
-    "radians": lambda x: x * PI / 180,
-    "abs": abs,
-    "floor": math.floor,
-    "ceil": math.ceil,
-    "round": _round,
-    "factorial": factorial,
-    "pow": power,
-    "mod": lambda x, y: x % y,
-    "min": lambda *xs: min(xs),
-    "max": lambda *xs: max(xs),
-    "sum": lambda *xs: sum(xs),
-    "mean": lambda *xs: Fraction(sum(xs), len(xs)),
-    "gcd": lambda x, y: math.gcd(_whole(x), _whole(y)),
-    "lcm": lambda x, y: math.lcm(_whole(x), _whole(y)),
+CONSTANTS: dict[str, Callable[[], Number]] = {
+    "pi": _pi,
+    "tau": lambda: multiply(exact(2), _pi()),
+    "e": lambda: approximate("exp", exact(1)),
 }
 
 
-def shown(number: Fraction) -> str:
-    """In full if it has at most 30 decimal places. Otherwise to 10 places, or 10 significant digits if that is more."""
-    if 10**30 % number.denominator:
-        magnitude = _decimal(number).adjusted()
-        if magnitude < -10:
-            return f"{decimal.Context(prec=10).normalize(_decimal(number)):e}"
-        number = _round(number, Fraction(max(10, 9 - magnitude)))
-    whole, part = divmod(abs(number), 1)
-    return "-" * (number < 0) + f"{whole}.{int(part * 10**30):030}".rstrip("0").rstrip(".")
+def power(base: Number, exponent: Number) -> Number:
+    is_whole = exponent.to_the_last_place().denominator == 1
+    bits = max(base.value.numerator.bit_length(), base.value.denominator.bit_length())
+    stays_small = base.value in (-1, 0, 1) or bits * abs(exponent.value) <= MOST_EXACT_BITS
+    if is_whole and stays_small and not base.error:
+        return exact(base.value**exponent.value.numerator)
+    if base.value == 0 and exponent.value < 0:
+        raise ZeroDivisionError
+    if base.value >= 0:
+        return approximate("power", base, exponent)
+    is_irrational = bool(exponent.error) and not is_whole
+    if is_irrational or exponent.value.denominator % 2 == 0:
+        raise ToolError("This root of a negative number is not a real number.")
+    size = approximate("power", negate(base), exponent)
+    if exponent.value.numerator % 2:
+        return negate(size)
+    return size
+
+
+def _whole(number: Number) -> int:
+    value = number.to_the_last_place()
+    if value.denominator != 1:
+        raise ValueError
+    return value.numerator
+
+
+def _floor(number: Number) -> Number:
+    return exact(math.floor(number.to_the_last_place()))
+
+
+def floor_divide(dividend: Number, divisor: Number) -> Number:
+    return _floor(divide(dividend, divisor))
+
+
+def modulo(dividend: Number, divisor: Number) -> Number:
+    return subtract(dividend, multiply(divisor, floor_divide(dividend, divisor)))
+
+
+def _round(number: Number, places: Number | None = None) -> Number:
+    scale = exact(1)
+    if places is not None:
+        scale = power(exact(10), exact(_whole(places)))
+    scaled = multiply(number, scale).to_the_last_place()
+    return divide(exact(round_half_away(scaled)), scale)
+
+
+def _factorial(number: Number) -> Number:
+    if number.value > MOST_DIGITS:
+        raise OverflowError
+    return exact(math.factorial(_whole(number)))
+
+
+def _log(number: Number, base: Number) -> Number:
+    if base.value == 1:
+        raise ValueError
+    return divide(approximate("ln", number), approximate("ln", base))
+
+
+def radians(angle: Number) -> Number:
+    return divide(multiply(angle, _pi()), exact(180))
+
+
+def _sum(*numbers: Number) -> Number:
+    return reduce(add, numbers)
+
+
+def _hypot(*sides: Number) -> Number:
+    squares = [multiply(side, side) for side in sides]
+    return approximate("sqrt", _sum(*squares))
+
+
+def _one_argument(name: str) -> Callable[[Number], Number]:
+    return lambda number: approximate(name, number)
+
+
+FUNCTIONS: dict[str, Callable[..., Number]] = {
+    "sqrt": lambda x: power(x, exact(Fraction(1, 2))),
+    "cbrt": lambda x: power(x, exact(Fraction(1, 3))),
+    **{name: _one_argument(name) for name in ("exp", "ln", "sin", "cos", "asin", "acos", "atan")},
+    **{name: _one_argument(name) for name in ("sinh", "cosh", "tanh")},
+    "tan": lambda x: divide(approximate("sin", x), approximate("cos", x)),
+    "log": lambda x, base=None: _log(x, base or exact(10)),
+    "log10": lambda x: _log(x, exact(10)),
+    "log2": lambda x: _log(x, exact(2)),
+    "degrees": lambda x: divide(multiply(x, exact(180)), _pi()),
+    "radians": radians,
+    "abs": lambda x: compute(abs, x),
+    "floor": _floor,
+    "ceil": lambda x: exact(math.ceil(x.to_the_last_place())),
+    "round": _round,
+    "factorial": _factorial,
+    "pow": power,
+    "mod": modulo,
+    "min": lambda *xs: reduce(partial(compute, min), xs),
+    "max": lambda *xs: reduce(partial(compute, max), xs),
+    "sum": _sum,
+    "mean": lambda *xs: divide(_sum(*xs), exact(len(xs))),
+    "hypot": _hypot,
+    "gcd": lambda x, y: exact(math.gcd(_whole(x), _whole(y))),
+    "lcm": lambda x, y: exact(math.lcm(_whole(x), _whole(y))),
+}
