@@ -2,41 +2,21 @@
 
 import re
 import time
-import unicodedata
-from datetime import datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 from datetime import timezone as fixed_offset
-from functools import cache
-from importlib.resources import files
 from zoneinfo import ZoneInfo
 
 from onhand.errors import ToolError
+from onhand.tools.builtin import places
 
-# Well-known places that have no zone named after them, and abbreviations that have one common meaning.
-_OTHER_NAMES = {
-    "America/New_York": "EST, EDT, ET, Eastern, NYC, New York City, Washington DC, Boston, Miami, Atlanta",
-    "America/Chicago": "CDT, CT, Central, Houston, Dallas, Austin, Minneapolis, New Orleans, Nashville",
-    "America/Denver": "MST, MDT, MT, Mountain, Salt Lake City",
-    "America/Los_Angeles": "PST, PDT, PT, Pacific, LA, California, San Francisco, San Diego, Seattle, Las Vegas",
-    "America/Toronto": "Ottawa, Quebec",
-    "America/Edmonton": "Calgary",
-    "America/Sao_Paulo": "Rio de Janeiro, Brasilia",
-    "Africa/Johannesburg": "Cape Town, Pretoria",
-    "Asia/Dubai": "Abu Dhabi, UAE",
-    "Asia/Ho_Chi_Minh": "Hanoi, Ho Chi Minh City",
-    "Asia/Jerusalem": "Tel Aviv",
-    "Asia/Karachi": "Islamabad, Lahore",
-    "Asia/Kolkata": "Delhi, New Delhi, Mumbai, Bangalore, Bengaluru, Chennai",
-    "Asia/Shanghai": "China, Beijing, Shenzhen, Guangzhou, Chengdu, Qingdao",
-    "Asia/Tokyo": "JST, Osaka, Kyoto",
-    "Australia/Sydney": "AEST, AEDT",
-    "Europe/Berlin": "CEST, Germany, Munich, Frankfurt, Hamburg, Cologne",
-    "Europe/Istanbul": "Ankara, Turkey",
-    "Europe/London": "UK, England, Scotland, Wales, Edinburgh, Glasgow, Manchester",
-    "Europe/Madrid": "Barcelona, Seville",
-    "Europe/Rome": "Milan, Naples, Florence, Venice",
-    "Europe/Zurich": "Geneva, Bern",
-    "Pacific/Auckland": "New Zealand, Wellington",
-}
+_LONGEST_NAME = 200
+_MOST_SUGGESTIONS = 4
+_HALF_A_YEAR = timedelta(days=183)
+_LOCAL = ("", "local", "localtime", "here", "device")
+_OFFSET = re.compile(r"(?:utc|gmt)? *(?P<sign>[-+−])(?P<hours>1[0-4]|0?\d)(?::?(?P<minutes>[0-5]\d))?", re.IGNORECASE)
+_SEASON = re.compile(r" (standard|daylight( savings?)?|summer|winter)(?= time$|$)", re.IGNORECASE)
+# As in "Eastern Time (US & Canada)" and "Japan Standard Time (JST)".
+_REMARK = re.compile(r" \((US (&|and) Canada|[A-Z]{1,4}T)\)$")
 
 
 def get_current_datetime(timezone: str = "") -> str:
@@ -47,31 +27,80 @@ def get_current_datetime(timezone: str = "") -> str:
     """
     from babel.dates import format_datetime
 
-    now = datetime.fromtimestamp(time.time(), _zone(timezone or ""))
+    instant = datetime.fromtimestamp(time.time(), UTC)
+    now = instant.astimezone(_zone((timezone or "").strip(), instant))
+    in_words = format_datetime(now, "EEEE, MMMM d, y, h:mm:ss a", locale="en_US")
     return (
-        f"Current date and time: {format_datetime(now, 'EEEE, MMMM d, y, h:mm:ss a zzzz', locale='en_US')}\n"
+        f"Current date and time: {in_words} {_long_name(now)}\n"
         f"ISO 8601: {now.isoformat(timespec='milliseconds').replace('+00:00', 'Z')}\n"
         f"Unix timestamp: {int(now.timestamp())}"
     )
 
 
-def _zone(name: str) -> tzinfo | None:
-    if _key(name) in ("", "local", "localtime", "here", "device"):
+def _long_name(moment: datetime) -> str:
+    """Of the moment's zone, such as "Central European Summer Time"."""
+    from babel.dates import get_timezone_name
+
+    # The database has Ireland's summer as its standard time, which by dst() alone would be named Greenwich Mean Time.
+    saving = moment.dst() or timedelta()
+    saving_in_january = moment.replace(month=1, day=15).dst() or timedelta()
+    is_summer = saving > min(timedelta(), saving_in_january)
+    return get_timezone_name(moment, zone_variant="daylight" if is_summer else "standard", locale="en_US")
+
+
+def _zone(name: str, instant: datetime) -> tzinfo | None:
+    if len(name) > _LONGEST_NAME:
+        raise ToolError(f"The time zone is longer than {_LONGEST_NAME} characters. Give an IANA name.")
+    if places.key(name) in _LOCAL:
         return _local_zone()
-    if offset := re.fullmatch(r"(?:utc|gmt)? *([+-])(1[0-4]|0?\d)(?::?([0-5]\d))?", name.strip().lower()):
-        return fixed_offset(timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)) * int(f"{offset[1]}1"))
-    place, _, country = name.partition(",")
-    region, _, city = place.rpartition("/")
-    # A model may make up a zone such as Asia/Beijing.
-    zones = _places().get(_key(place)) or [it for it in _places().get(_key(city), ()) if it.startswith(region)]
-    if country:
-        zones = [it for it in zones if it in _countries().get(_key(country), ())]
-    now = datetime.now().astimezone()
-    if len({now.astimezone(ZoneInfo(it)).utcoffset() for it in zones}) == 1:
-        return ZoneInfo(zones[0])
-    if zones:
-        raise ToolError(f"{name} has several time zones. Give a city or an IANA name, such as {zones[0]}.")
-    raise ToolError(f"Unknown time zone {name[:60]!r}. Give an IANA name, such as Europe/Paris or America/New_York.")
+    if match := _OFFSET.fullmatch(name):
+        offset = timedelta(hours=int(match["hours"]), minutes=int(match["minutes"] or 0))
+        return fixed_offset(offset if match["sign"] == "+" else -offset)
+
+    zone_by_offset: dict[timedelta | None, str] = {}
+    for zone in _possible_zones(_REMARK.sub("", name), instant):
+        zone_by_offset.setdefault(instant.astimezone(ZoneInfo(zone)).utcoffset(), zone)
+    zones = list(zone_by_offset.values())
+    if not zones:
+        raise ToolError(
+            f"Unknown time zone {name[:60]!r}. Give an IANA name, such as Europe/Paris or America/New_York."
+        )
+    if len(zones) > 1:
+        raise ToolError(
+            f"{name} can mean several time zones. Give a large city with its state or country, or an IANA name such "
+            f"as {' or '.join(zones[:_MOST_SUGGESTIONS])}."
+        )
+    return ZoneInfo(zones[0])
+
+
+def _possible_zones(name: str, instant: datetime) -> list[str]:
+    if usual := places.usual_zone(name):
+        return [usual]
+    is_zone_name = name.lower().endswith(" time") or _SEASON.search(name)
+    if is_zone_name:
+        return _zones_with_long_name(name, instant)
+    return places.zones_of(name)
+
+
+def _zones_with_long_name(name: str, instant: datetime) -> list[str]:
+    """For a name such as "India Standard Time", "Central European Time" or "Tokyo time"."""
+    long_names = _long_names(instant)
+    if zones := [zone for zone, long_name in long_names if places.key(long_name) == places.key(name)]:
+        return zones
+
+    # People say "Pacific Standard Time" in July too, and mean the time that it is there.
+    region = _SEASON.sub("", name)
+    if usual := places.usual_zone(region):
+        return [usual]
+    if zones := places.zones_of(region):
+        return zones
+    long_names += _long_names(instant + _HALF_A_YEAR)
+    return [zone for zone, long_name in long_names if places.key(_SEASON.sub("", long_name)) == places.key(region)]
+
+
+def _long_names(instant: datetime) -> list[tuple[str, str]]:
+    """Each zone, and what this tool calls it at an instant."""
+    return [(zone, _long_name(instant.astimezone(ZoneInfo(zone)))) for zone in places.all_zones()]
 
 
 def _local_zone() -> tzinfo | None:
@@ -81,31 +110,3 @@ def _local_zone() -> tzinfo | None:
         return tzlocal.reload_localzone()  # a laptop may have travelled since the last call
     except (LookupError, ValueError):  # TZ holds a rule and not a name
         return datetime.now().astimezone().tzinfo
-
-
-def _key(name: str) -> str:
-    plain = unicodedata.normalize("NFKD", name).lower()
-    return re.sub(r"[^\w/+-]|_|-(?!\d)", "", re.sub(r" (standard |daylight )?time$", "", plain))
-
-
-@cache
-def _countries() -> dict[str, list[str]]:
-    from babel import Locale
-
-    names = Locale("en").territories
-    zones: dict[str, list[str]] = {}
-    for line in files("tzdata").joinpath("zoneinfo/zone.tab").read_text("utf-8").splitlines():
-        if not line.startswith("#"):
-            code, _, zone, *_ = line.split("\t")
-            for name in {names.get(code, code), code, *{"US": ["USA"], "GB": ["UK"]}.get(code, ())}:
-                zones.setdefault(_key(name), []).append(zone)
-    return zones
-
-
-@cache
-def _places() -> dict[str, list[str]]:
-    zones = files("tzdata").joinpath("zones").read_text("utf-8").split()
-    cities = {_key(zone.rpartition("/")[2]): [zone] for zone in zones if not zone.startswith("Etc/")}
-    countries = {name: found for name, found in _countries().items() if len(name) > 2}
-    others = {_key(name): [zone] for zone, names in _OTHER_NAMES.items() for name in names.split(", ")}
-    return cities | countries | {_key(zone): [zone] for zone in zones} | others

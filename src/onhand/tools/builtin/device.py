@@ -34,7 +34,8 @@ def _storage() -> str:
 
     home = Path.home()
     disk = psutil.disk_usage(str(home) if home.exists() else home.anchor)
-    return _sizes("Storage", Total=disk.total, Free=disk.free)
+    # Space that the system keeps for itself counts as used, so that the figures add up.
+    return _sizes("Storage", Total=disk.total, Used=disk.total - disk.free, Free=disk.free)
 
 
 def _battery() -> str:
