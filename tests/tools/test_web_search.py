@@ -1,40 +1,57 @@
+import json
 import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
+from dataclasses import asdict
+from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import pytest
-from ddgs.engines.brave import Brave
+from ddgs.engines import ENGINES
+from ddgs.http_client import HttpClient
 from starlette.responses import HTMLResponse, JSONResponse
 
 from onhand import Agent, ToolDefinitionError, ToolError
+from onhand.assistant.workbench import Workbench
 from onhand.builtins import web_search, web_searcher
+from onhand.store import settings
 from onhand.testing import ScriptedModel, call
 from onhand.tools.builtin.search import SCRAPED
 from onhand.tools.web import providers
 
 
-def brave_page(*results):
+def yahoo_page(*results):
     return HTMLResponse(
         "".join(
-            f'<div data-type="web"><a href="{url}"><div class="title">{title}</div></a>'
-            f'<div class="snippet"><div class="content">{snippet}</div></div></div>'
+            f'<div><div class="compTitle"><a href="{url}"><h3>{title}</h3></a></div><div>{snippet}</div></div>'
             for title, url, snippet in results
         )
     )
 
 
 @pytest.fixture(autouse=True)
-def providers_on_loopback(site, monkeypatch):
-    monkeypatch.setattr(Brave, "search_url", f"{site.url}/search")
-    monkeypatch.setattr(providers, "BRAVE_API", f"{site.url}/search")
+def diverted(site, monkeypatch):
+    """Sends every request of ddgs to `url` on loopback, and notes the hosts that they were meant for."""
+    diversion = SimpleNamespace(url=f"{site.url}/search", hosts=set())
+    send = HttpClient.request
+
+    def request(client, method, url, **options):
+        diversion.hosts.add(urlsplit(url).hostname)
+        return send(client, method, diversion.url, **options)
+
+    monkeypatch.setattr(HttpClient, "request", request)
+    monkeypatch.setattr(providers, "BRAVE_API", diversion.url)
     monkeypatch.setenv("BRAVE_API_KEY", "sesame")
+    return diversion
 
 
 def test_the_top_five_as_numbered_links(site):
-    site.pages["/search"] = brave_page(*((f"Tide {n}", f"https://a.example/{n}", "High at six.") for n in range(8)))
+    site.pages["/search"] = yahoo_page(*((f"Tide {n}", f"https://a.example/{n}", "High at six.") for n in range(8)))
     entries = web_search("neap tide").split("\n\n")
     assert (len(entries), entries[1]) == (5, "2. [Tide 1](https://a.example/1)\n   High at six.")
-    assert [it.query_params["q"] for it in site.requests] == ["neap tide"]
+    assert [it.query_params["p"] for it in site.requests] == ["neap tide"]
 
 
 def test_the_brave_api(site):
@@ -64,10 +81,10 @@ def test_searxng(site):
 @pytest.mark.parametrize(
     ("provider", "response", "complaint"),
     [
-        ("brave", HTMLResponse("<form>Are you human?</form>", 202), "refused"),
-        ("brave", HTMLResponse("<form>Solve this CAPTCHA</form>"), "human check"),
-        ("brave", HTMLResponse("<p>Redesigned</p>"), "no readable results"),
-        ("brave", HTMLResponse("", 429), "limiting the rate"),
+        ("yahoo", HTMLResponse("<form>Solve this CAPTCHA</form>"), "refused"),
+        ("yahoo", HTMLResponse("", 429), "rate limit"),
+        ("duckduckgo", HTMLResponse("<form>Are you human?</form>", 202), "refused"),
+        ("wikipedia", HTMLResponse("<p>Not JSON</p>"), "refused"),
         ("brave-api", JSONResponse({}, 422), "Check the API key"),
         ("brave-api", JSONResponse({}, 429), "limiting the rate"),
         ("searxng", JSONResponse({}, 403), "search.formats"),
@@ -81,31 +98,81 @@ def test_a_refusal_is_never_reported_as_no_results(site, provider, response, com
     assert len(site.requests) == 1
 
 
-@pytest.mark.parametrize("provider", ["brave", "searxng"])
-def test_no_network(provider, monkeypatch):
+@pytest.mark.parametrize("provider", ["yahoo", "searxng"])
+def test_no_network(provider, diverted):
     with socket.socket() as silent:
         silent.bind(("127.0.0.1", 0))  # ours, and not listening
-        monkeypatch.setattr(Brave, "search_url", url := f"http://127.0.0.1:{silent.getsockname()[1]}")
+        diverted.url = f"http://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(ToolError, match="no network"):
-            web_searcher(provider, url=url)("tide")
+            web_searcher(provider, url=diverted.url)("tide")
 
 
-def test_each_provider_is_one_engine_of_ddgs():
-    assert [providers.ddgs_engine(name).name for name in SCRAPED] == list(SCRAPED)
+@pytest.mark.parametrize("provider", SCRAPED)
+def test_only_the_chosen_provider_is_contacted_even_if_it_refuses(provider, site, diverted):
+    site.pages["/search"] = HTMLResponse("<p>Forbidden</p>", 403)
+    with pytest.raises(ToolError, match="refused"):
+        web_searcher(provider)("tide")
+    [host] = diverted.hosts
+    assert provider in host.split(".")
+
+
+def test_nothing_is_sent_if_ddgs_has_disabled_the_engine(diverted, monkeypatch):
+    monkeypatch.delitem(ENGINES["text"], "yahoo")
+    with pytest.raises(ToolError, match="cannot search yahoo"):
+        web_search("tide")
+    assert not diverted.hosts
+
+
+@pytest.mark.parametrize("provider", ["auto", "all", "yahoo,duckduckgo", "brave", "google", "mojeek"])
+def test_other_providers_are_refused(provider):
     with pytest.raises(ToolDefinitionError, match="no search provider"):
-        web_searcher("auto")
+        web_searcher(provider)
+
+
+def search_as_set():
+    return Workbench().entries()["web_search"].tool.function("tide")
+
+
+@pytest.mark.parametrize("provider", [None, "brave", "google", "mojeek"])
+def test_a_search_that_was_on_with_a_withdrawn_provider_asks_for_another(provider, home, site, diverted):
+    settings.write({"temperature": 0.2})
+    with closing(sqlite3.connect(home / "onhand.db")) as database, database:
+        database.execute("INSERT INTO settings VALUES ('tool.web_search.enabled', 'true')")
+        if provider:
+            database.execute("INSERT INTO settings VALUES ('search_provider', ?)", [json.dumps(provider)])
+
+    # None of these is a choice of provider. The last saves every field, as a form does.
+    settings.update_preferences({"max_rounds": 4})
+    assert "until you choose" in Workbench().set_enabled("web_search", True).sends
+    settings.update_preferences(asdict(settings.preferences()) | {"system": "Be brief."})
+    with pytest.raises(ToolError, match="Choose a provider"):
+        search_as_set()
+    assert not diverted.hosts
+    assert (settings.preferences().temperature, settings.preferences().max_rounds) == (0.2, 4)
+
+    settings.update_preferences({"search_provider": "yahoo"})
+    site.pages["/search"] = yahoo_page(("Tide", "https://a.example", ""))
+    assert search_as_set() == "1. [Tide](https://a.example)"
+
+
+def test_turning_the_search_on_keeps_the_provider_that_was_named(site, diverted):
+    assert Workbench().set_enabled("web_search", True).sends == "Sends each query to Yahoo."
+    assert settings.read()["search_provider"] == "yahoo"
+    site.pages["/search"] = yahoo_page(("Tide", "https://a.example", ""))
+    assert search_as_set() == "1. [Tide](https://a.example)"
+    assert diverted.hosts == {"search.yahoo.com"}
 
 
 def test_an_empty_query_falls_back_to_what_was_typed_and_never_to_what_was_piped(site):
-    site.pages["/search"] = brave_page(("Tide", "https://a.example", ""))
+    site.pages["/search"] = yahoo_page(("Tide", "https://a.example", ""))
     for typed in ("tides " * 100, ""):
         agent = Agent(ScriptedModel([call("web_search", query=" "), "Done."]), [web_search])
         agent.generate_with_tools(typed, attachment="my diary")
-    assert [it.query_params["q"] for it in site.requests] == [("tides " * 100)[:400]]
+    assert [it.query_params["p"] for it in site.requests] == [("tides " * 100)[:400]]
 
 
 def test_the_real_model_answers_from_search_results(site, real_model):
-    site.pages["/search"] = brave_page(
+    site.pages["/search"] = yahoo_page(
         ("Oban Regatta 2026", "https://a.example", "The yacht Kittiwake won the regatta.")
     )
     agent = Agent(real_model, [web_search])

@@ -8,8 +8,9 @@ from typing import Any
 
 from onhand.errors import RequestError
 from onhand.store.database import database_path, transaction
-from onhand.tools.builtin.search import web_searcher
+from onhand.tools.builtin.search import DEFAULT_PROVIDER, NO_PROVIDER, PROVIDERS, web_searcher
 
+_SEARCH_IS_ON = "tool.web_search.enabled"
 _RANGES = {"temperature": (0, 2), "max_rounds": (1, 50), "max_tool_calls": (1, 100)}
 
 
@@ -25,7 +26,7 @@ class Preferences:
     temperature: float = 0.7
     max_rounds: int = 3
     max_tool_calls: int = 5
-    search_provider: str = "brave"
+    search_provider: str = DEFAULT_PROVIDER
     search_url: str = ""
     search_key_env: str = "BRAVE_API_KEY"
 
@@ -38,14 +39,30 @@ def read() -> dict[str, Any]:
 
 
 def write(changes: Mapping[str, Any]) -> None:
+    if changes.get(_SEARCH_IS_ON):
+        # Turning the search on is consent to one provider. It is stored, so that no change of default can replace it.
+        changes = {"search_provider": _search_provider(read()), **changes}
     rows = [(key, json.dumps(value)) for key, value in changes.items()]
     with transaction() as database:
         database.executemany("INSERT OR REPLACE INTO settings VALUES (?, ?)", rows)
 
 
 def preferences(stored: Mapping[str, Any] | None = None) -> Preferences:
-    stored = read() if stored is None else stored
-    return Preferences(**{it.name: stored[it.name] for it in fields(Preferences) if it.name in stored})
+    if stored is None:
+        stored = read()
+    chosen = {field.name: stored[field.name] for field in fields(Preferences) if field.name in stored}
+    chosen["search_provider"] = _search_provider(stored)
+    return Preferences(**chosen)
+
+
+def _search_provider(stored: Mapping[str, Any]) -> str:
+    """No provider, if the user agreed to one that is not offered or not on record: queries must not go elsewhere."""
+    if "search_provider" not in stored and not stored.get(_SEARCH_IS_ON):
+        return DEFAULT_PROVIDER
+    provider: str = stored.get("search_provider", NO_PROVIDER)
+    if provider not in PROVIDERS:
+        return NO_PROVIDER
+    return provider
 
 
 def update_preferences(changes: Mapping[str, Any]) -> None:

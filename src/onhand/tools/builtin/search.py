@@ -9,8 +9,11 @@ from onhand.messages import Message
 from onhand.tools.hints import Conversation
 from onhand.tools.web import within_time
 
-SCRAPED = ("brave", "duckduckgo", "google", "mojeek", "startpage", "yahoo", "wikipedia")
+SCRAPED = ("yahoo", "duckduckgo", "startpage", "wikipedia")
 PROVIDERS = (*SCRAPED, "brave-api", "searxng")
+DEFAULT_PROVIDER = "yahoo"
+NO_PROVIDER = ""
+"""Gives a tool that sends nothing, and asks for a provider to be chosen."""
 _LONGEST_QUERY = 400
 _RESULTS = 5
 _IN_A_LINK = "%/:=&?~#+!$,;@*"
@@ -18,10 +21,14 @@ _LINK = re.compile(r"^\d+\. \[.*\]\((\S+)\)$", re.MULTILINE)
 
 
 def web_searcher(
-    provider: str = "brave", *, url: str | None = None, api_key: str | None = None, api_key_env: str = "BRAVE_API_KEY"
+    provider: str = DEFAULT_PROVIDER,
+    *,
+    url: str | None = None,
+    api_key: str | None = None,
+    api_key_env: str = "BRAVE_API_KEY",
 ) -> Callable[..., str]:
     """A `web_search` tool for a provider. `url` is a SearXNG instance's address, and the key is for `brave-api`."""
-    if provider not in PROVIDERS:
+    if provider not in (*PROVIDERS, NO_PROVIDER):
         raise ToolDefinitionError(f"There is no search provider {provider!r}. They are: {', '.join(PROVIDERS)}.")
     if provider == "searxng" and not re.match(r"https?://[^\s/]+\S*$", url or ""):
         raise ToolDefinitionError("SearXNG needs the http(s) address of an instance.")
@@ -34,18 +41,21 @@ def web_searcher(
         """
         from onhand.tools.web import providers
 
-        typed = next((it.typed for it in reversed(conversation) if it.role == "user"), "")
+        if provider == NO_PROVIDER:
+            raise ToolError(
+                "Nothing was sent: no search provider is chosen, or the one that was is no longer offered. Choose a "
+                f"provider in the settings, or with `onhand settings search_provider=NAME`: {', '.join(PROVIDERS)}."
+            )
+        typed = next((message.typed for message in reversed(conversation) if message.role == "user"), "")
         query = " ".join((query.strip() or typed).split())[:_LONGEST_QUERY]
         if not query:
             raise ToolError("The query is empty.")
         if provider == "brave-api":
             search = providers.through_brave_api(query, api_key, api_key_env)
+        elif provider == "searxng":
+            search = providers.through_searxng(query, url or "")
         else:
-            search = (
-                providers.through_searxng(query, url or "")
-                if provider == "searxng"
-                else providers.through_ddgs(provider, query)
-            )
+            search = providers.through_ddgs(provider, query)
         hits = [hit for hit in within_time(search, provider) if re.match("https?://", hit.url)][:_RESULTS]
         entries = (
             f"{number}. [{_plain(title or link, 150)}]({quote(link, safe=_IN_A_LINK)})\n   {_plain(snippet, 300)}"
@@ -58,7 +68,11 @@ def web_searcher(
 
 def destination(provider: str, url: str | None = None) -> str:
     """Where queries go, in words for the user."""
-    return urlsplit(url or "").netloc if provider == "searxng" else provider.replace("-api", "'s API").capitalize()
+    if provider == NO_PROVIDER:
+        return "no one until you choose a search provider"
+    if provider == "searxng":
+        return urlsplit(url or "").netloc
+    return provider.replace("-api", "'s API").capitalize()
 
 
 def found_links(conversation: Sequence[Message]) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import html
-import importlib
 import os
 import re
 from typing import Any, NamedTuple
@@ -13,8 +12,8 @@ from onhand.errors import ToolError
 from onhand.workers import on_thread
 
 BRAVE_API = "https://api.search.brave.com/res/v1/web/search"
-_CHALLENGE = re.compile("captcha|anomaly|unusual traffic|are (you )?(a )?(human|robot)|not a (ro)?bot", re.IGNORECASE)
-_NOTHING_FOUND = re.compile("no results|not (find|match)|n.t find|not many great matches|no pages found", re.IGNORECASE)
+_DDGS_SECONDS = 10
+_CHOOSE_ANOTHER = "Another search provider can be chosen in the settings."
 
 
 class Hit(NamedTuple):
@@ -23,48 +22,49 @@ class Hit(NamedTuple):
     snippet: str
 
 
-def _refused(provider: str, status: int | None = None) -> ToolError:
+def _refused(provider: str, status: int) -> ToolError:
     if status == 429:
         return ToolError(f"{provider} is limiting the rate of searches. Try again later.")
-    how = f"HTTP {status}" if status else "it asked for a human check"
-    return ToolError(f"{provider} refused the search ({how}). Another search provider can be chosen in the settings.")
+    return ToolError(f"{provider} refused the search (HTTP {status}). {_CHOOSE_ANOTHER}")
 
 
 def _unreachable(provider: str) -> ToolError:
     return ToolError(f"Could not reach {provider}. There may be no network.")
 
 
-def ddgs_engine(name: str) -> Any:
-    """ddgs's own entry point hides refusals, and turns to every other engine if it has disabled the one asked for."""
-    module = importlib.import_module(f"ddgs.engines.{name}")
-    [engine] = (it for it in vars(module).values() if isinstance(it, type) and getattr(it, "name", "") == name)
-    return engine(timeout=10)
-
-
 async def through_ddgs(name: str, query: str) -> list[Hit]:
-    from ddgs.exceptions import DDGSException
-
-    engine, pages = ddgs_engine(name), []
-
-    def request(*arguments: Any, **options: Any) -> str:
-        response = engine.http_client.request(*arguments, **options)
-        if response.status_code != 200:
-            raise _refused(name, response.status_code)
-        pages.append(response.text)
-        return str(response.text)
-
-    engine.request = request
-    try:
-        results = await asyncio.wrap_future(on_thread(lambda: engine.search(query)))
-    except DDGSException:
-        raise _unreachable(name) from None
-    hits = [Hit(it.title, it.href, it.body) for it in results or () if it.href]
-    visible = re.sub(r"(?s)<(script|style)\b.*?(</\1>|\Z)", "", "".join(pages))
-    if not hits and name != "wikipedia" and not _NOTHING_FOUND.search(visible):
-        if _CHALLENGE.search(visible):
-            raise _refused(name)
-        raise ToolError(f"{name} sent a page with no readable results. It may have refused the search.")
+    hits: list[Hit] = await asyncio.wrap_future(on_thread(lambda: _search_with_ddgs(name, query)))
     return hits
+
+
+def _search_with_ddgs(name: str, query: str) -> list[Hit]:
+    from ddgs import DDGS
+    from ddgs.engines import ENGINES
+    from ddgs.exceptions import DDGSException, TimeoutException
+
+    # Asked for an engine that it lacks or has disabled, ddgs would send the query to all the others.
+    if name not in ENGINES["text"]:
+        raise ToolError(f"The installed version of ddgs cannot search {name}, so nothing was sent. {_CHOOSE_ANOTHER}")
+    try:
+        results = DDGS(timeout=_DDGS_SECONDS).text(query, backend=name)
+    except TimeoutException:
+        raise ToolError(f"{name} did not answer within {_DDGS_SECONDS} seconds.") from None
+    except DDGSException as error:
+        # A failed connection is one of ddgs's errors inside another.
+        if any(isinstance(cause, DDGSException) for cause in error.args):
+            raise _unreachable(name) from None
+        raise _sent_nothing(name) from None
+    return [Hit(result["title"], result["href"], result["body"]) for result in results]
+
+
+def _sent_nothing(name: str) -> ToolError:
+    """ddgs says "No results found." for a block too, which must not pass for an answer."""
+    if name == "wikipedia":
+        return ToolError("wikipedia has no article with a title like that, or it refused the search.")
+    return ToolError(
+        f"{name} sent no results. It has most likely refused the search, with a block or a rate limit, "
+        f"unless nothing matches. Try again later. {_CHOOSE_ANOTHER}"
+    )
 
 
 async def _get_json(provider: str, url: str, advice: dict[int, str], **options: Any) -> Any:
