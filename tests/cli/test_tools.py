@@ -76,7 +76,7 @@ def test_control_characters_do_not_reach_the_terminal(onhand, tmp_path):
 
 def test_network_tools_are_off_and_say_what_they_send_where(onhand):
     assert states(onhand).items() >= {"web_search": "off", "read_url": "off"}.items()
-    assert "Sends each query to Brave." in onhand("tools", "enable", "web_search").stdout
+    assert "Sends each query to Yahoo." in onhand("tools", "enable", "web_search").stdout
     assert "needs the http(s) address" in onhand("settings", "search_provider=searxng").stderr
     assert (
         onhand("settings", "search_provider=searxng", "search_url=https://find.example", "max_rounds=4").returncode == 0

@@ -106,8 +106,9 @@ function readAhead() {
     const text = box.value.replace(/\s*\S*$/, "");
     try {
       showModel(await api("POST", "typing", { conversation: open.id, text, tools: open.tools }));
-    } catch {
-      // Sending the message will report the same failure.
+    } catch (error) {
+      // The server reports some faults only once, such as a database that it had to replace.
+      if ("code" in error) $("#problem").textContent = error.message;
     }
   }, TYPING_PAUSE);
 }
