@@ -1,0 +1,1 @@
+"""The toolboxes that the guards were developed and fitted on."""
