@@ -36,6 +36,47 @@ _CATEGORIES: dict[str, Ranges] = {
 # Python's parser reads these differently from JSON Schema's dialect, or warns about them.
 _DIVERGENT = re.compile(r"\[\^?\]|\[\[|\[:|--|&&|\|\||~~|\\u[dD][89a-fA-F]|\(\?[a-z-]")
 
+# A count in braces, an escape, a class, or any other one character.
+_PIECE = re.compile(
+    r"\{(?P<counts>[0-9, ]+)\}|\\[pPux]\{[^}]*\}?|\\.|\[(?:\\.|[^\]\\])*\]?|.",
+    re.DOTALL,
+)
+# Compiled, these take about this many times the memory and the time of one letter.
+_UNICODE_PROPERTY, _SIZE_OF_A_PROPERTY = re.compile(r"\\[pP]"), 400
+_WIDE_SET, _SIZE_OF_A_WIDE_SET = re.compile(r"^\.|^\[\^|\\[sSWD]"), 10
+_HUGE = 10**12
+
+
+def written_out_size(pattern: str) -> int:
+    """About how many letters a pattern is worth, with each counted repeat written out. It need not be valid."""
+    open_groups = [0]  # the size so far of each group that is open, the whole pattern first
+    last = 0  # the size of what a count would repeat
+    for piece in _PIECE.finditer(pattern):
+        text = piece.group()
+        if text == "(":
+            open_groups.append(0)
+            last = 0
+        elif text == ")" and len(open_groups) > 1:
+            last = max(open_groups.pop(), 1)
+            open_groups[-1] += last
+        elif piece["counts"]:
+            counts = [int(digits[:12]) for digits in re.findall("[1-9][0-9]*", piece["counts"])]
+            repeated = min(last * max(counts, default=1), _HUGE)
+            open_groups[-1] += repeated - last
+            last = repeated
+        else:
+            last = _size_of_piece(text)
+            open_groups[-1] += last
+    return sum(open_groups)
+
+
+def _size_of_piece(text: str) -> int:
+    size = 1 + len(text.encode(errors="replace")) // 4
+    size += _SIZE_OF_A_PROPERTY * len(_UNICODE_PROPERTY.findall(text))
+    if _WIDE_SET.search(text):
+        size += _SIZE_OF_A_WIDE_SET
+    return size
+
 
 def subtract(ranges: Iterable[tuple[int, int]], removed: Iterable[tuple[int, int]]) -> Ranges:
     kept = list(ranges)

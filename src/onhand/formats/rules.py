@@ -29,6 +29,8 @@ class Rules:
     def __init__(self, markers: Mapping[str, int]) -> None:
         self.markers = markers
         """The vocabulary's marker tokens, which a grammar can match only by id."""
+        self.size = 0
+        """The characters written so far."""
         self._lines: list[str] = []
         self._names: dict[tuple[str, str], str] = {}
         self._count = 0
@@ -39,6 +41,7 @@ class Rules:
 
     def define(self, head: str, body: str) -> None:
         self._lines.append(f"{head}: {body}")
+        self.size += len(body)
 
     def rule(self, body: str, options: str = "") -> str:
         return self._named("r", body, options)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from onhand.formats.cursor import Cursor, Mismatch, Reader
-from onhand.formats.patterns import EVERY, FORMATS, Ranges, subtract, translate
+from onhand.formats.patterns import EVERY, FORMATS, Ranges, subtract, translate, written_out_size
 from onhand.formats.rules import Rules, either, escape, quote, without
 from onhand.messages import Schema
 
@@ -19,6 +19,15 @@ _HEX = re.compile("[0-9a-fA-F]*")
 ESCAPES = {'"': '"', "'": "'", "\\": "\\", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t"}
 
 
+def longest_forced(shape: Schema) -> int:
+    """About the most characters of a string that its shape can leave the model no choice about."""
+    if "enum" in shape:
+        return max(map(len, shape["enum"]), default=0)
+    if "pattern" in shape:
+        return written_out_size(shape["pattern"]) + int(shape.get("minLength", 0))
+    return 0
+
+
 def _body(shape: Schema, spell: "_Spell", before: str = "", after: str = "") -> str:
     """A terminal's expression for the strings of a shape."""
     if "enum" in shape:
@@ -26,7 +35,8 @@ def _body(shape: Schema, spell: "_Spell", before: str = "", after: str = "") -> 
         return f"/{before}(?:{'|'.join(spelled)}){after}/"
     patterns = (shape.get("pattern"), FORMATS.get(shape.get("format", "")))
     limits = [regex for pattern in patterns if pattern and (regex := translate(pattern, spell)) is not None]
-    least, most = int(shape.get("minLength", 0)), int(shape.get("maxLength", _LONGEST_COUNTED))
+    least = min(int(shape.get("minLength", 0)), _LONGEST_COUNTED)
+    most = int(shape.get("maxLength", _LONGEST_COUNTED))
     if least or most < _LONGEST_COUNTED or not limits:
         limits.append(f"{spell(EVERY)}{{{least},{most if most < _LONGEST_COUNTED else ''}}}")
     return " & ".join(f"/{before}(?:{limit}){after}/" for limit in limits)

@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from onhand.formats.rules import Rules, either, quote
-from onhand.formats.shapes import others_schema, shapes
+from onhand.formats.shapes import Effort, others_schema, shapes
+from onhand.formats.syntax.strings import longest_forced
 from onhand.messages import Schema
 
 if TYPE_CHECKING:
@@ -21,6 +22,9 @@ _TRACKED = 64  # a rule's parameter has one bit for each key already written
 _LONGEST_COUNTED = 1000
 _DEEPEST = 24
 _MOST_RULES = 5000
+_LONGEST_FORCED = 20_000
+_STRING_CHARACTERS_PER_EFFORT = 10  # a string's expression spells out every escape, and is quick to write
+_ANNOTATIONS = ("title", "description", "default", "examples")
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _INTEGER = "-?(0|[1-9][0-9]*)"
 BARE_KEY = r"""/[^\s:=,{}\[\]()<"']([^\n:=,{}\[\]()<"']*[^\s:=,{}\[\]()<"'])?/"""
@@ -30,15 +34,23 @@ class ValueGrammar:
     def __init__(self, rules: Rules, notation: Notation, root: Schema) -> None:
         self.rules, self.notation, self.root = rules, notation, root
         self._known: dict[str, str | None] = {}
+        # About the most characters that can be forced: by the value being built, and by each finished one.
+        self._forced = 0
+        self._forced_by: dict[str, int] = {}
         self._depth = 0
+        self._effort = Effort(root)
         pad = r"(\n *)?" if notation.indented else ""
         self._comma = r"/,( |\n *)/" if notation.indented else quote(notation.comma)
         self._open = {it: f"/\\{it}{pad}/" for it in "{["}
         self._close = {it: f"/{pad}\\{it}/" for it in "}]"}
 
+    def shapes(self, schema: Any) -> list[Schema]:
+        """Once the effort for the whole schema is spent, the shapes of any value. Validation does the rest."""
+        return shapes(schema, self.root, self._effort)
+
     def arguments(self, build: Callable[[Schema], str | None]) -> str | None:
         """The expression for a tool's arguments, given one for each of their shapes."""
-        objects = [shape for shape in shapes(self.root, self.root) if shape["type"] == "object"]
+        objects = [shape for shape in self.shapes(self.root) if shape["type"] == "object"]
         # At the top, listing no properties means that the tool takes none.
         closed = ({"additionalProperties": False} | it if "properties" in it else it for it in objects)
         return self.any_of([build(shape) for shape in closed])
@@ -47,24 +59,48 @@ class ValueGrammar:
         possible = list(dict.fromkeys(option for option in options if option is not None))
         return self.rules.rule(" | ".join(possible)) if possible else None
 
-    def value(self, schema: Any) -> str | None:
-        if self._depth > _DEEPEST or len(self._known) > _MOST_RULES:
+    def value(self, schema: Any, times: int = 1) -> str | None:
+        """The expression for a value, which must be written at least this many `times` in a row."""
+        if self._depth > _DEEPEST or len(self._known) > _MOST_RULES or self._effort.is_spent:
             schema = True
+        if isinstance(schema, dict):
+            # Fields that differ only in how they are described share one rule.
+            schema = {keyword: given for keyword, given in schema.items() if keyword not in _ANNOTATIONS}
         key = json.dumps(schema)
         if key not in self._known:
-            # Named before it is built, so that a schema can refer to itself.
-            name = self._known[key] = self.rules.name()
-            self._depth += 1
-            body = self.any_of([self.shape(shape) for shape in shapes(schema, self.root)])
-            self._depth -= 1
-            self.rules.define(name, body or '"null"')
-            self._known[key] = body and name
-        return self._known[key]
+            self._define(key, schema)
+        name = self._known[key]
+        if name is None:
+            return None
+
+        # llguidance works out all the text up to the next choice in one step, which nothing can interrupt.
+        # Where that text could be huge or endless, an optional space gives it a choice to stop at.
+        is_recursive = key not in self._forced_by
+        if is_recursive or self._forced + times * self._forced_by[key] > _LONGEST_FORCED:
+            return self.rules.rule(f'" "? {name}')
+        self._forced += times * self._forced_by[key]
+        return name
+
+    def _define(self, key: str, schema: Any) -> None:
+        # Named before it is built, so that a schema can refer to itself.
+        name = self._known[key] = self.rules.name()
+        forced_outside = self._forced
+        self._forced = 1
+        self._depth += 1
+        body = self.any_of([self.shape(shape) for shape in self.shapes(schema)])
+        self._depth -= 1
+        self._forced_by[key] = self._forced
+        self._forced = forced_outside
+        self.rules.define(name, body or '"null"')
+        if body is None:
+            self._known[key] = None
 
     def shape(self, shape: Schema) -> str | None:
         kind = shape["type"]
+        if self._effort.is_spent:
+            shape = {"type": kind}
         if kind == "string":
-            return self.notation.strings.grammar(self.rules, shape)
+            return self._string(shape)
         if "enum" in shape:
             return self.any_of([self._constant(value) for value in shape["enum"]])
         if kind in ("boolean", "null"):
@@ -72,6 +108,13 @@ class ValueGrammar:
         if kind == "array":
             return self._array(shape)
         return self.object(shape) if kind == "object" else self._number(shape)
+
+    def _string(self, shape: Schema) -> str:
+        size_before = self.rules.size
+        expression = self.notation.strings.grammar(self.rules, shape)
+        self._effort.spend((self.rules.size - size_before) // _STRING_CHARACTERS_PER_EFFORT)
+        self._forced += longest_forced(shape)
+        return expression
 
     def _constant(self, value: Any) -> str | None:
         if isinstance(value, dict):
@@ -102,7 +145,7 @@ class ValueGrammar:
         least = min(least, _LONGEST_COUNTED)
         leading = (leading or [rest])[:most]
         tail: str | None = "" if least <= len(leading) else None
-        if most > len(leading) and (item := self.value(rest)):
+        if most > len(leading) and (item := self.value(rest, times=max(least, 1))):
             upper = most - len(leading) if most < _LONGEST_COUNTED else ""
             tail = f"({self._comma} {item}){{{max(least - len(leading), 0)},{upper}}}"
         for index, schema in reversed(list(enumerate(leading))):
@@ -122,6 +165,7 @@ class ValueGrammar:
                 name = quote(written)
             else:
                 name = notation.strings.grammar(self.rules, {"enum": [key]})
+            self._forced += len(key or "")
             value = self.value(schema)
             return value and f"{name} {quote(notation.colon)} {value}"
 
