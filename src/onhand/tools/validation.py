@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import Any
@@ -12,11 +13,26 @@ from onhand.errors import ToolDefinitionError
 from onhand.formats.patterns import FORMATS
 from onhand.formats.shapes import standardised
 from onhand.messages import Schema, ToolDefinition
+from onhand.tools.schemas.cost import LARGEST_PATTERNS, bounded_source, check_expansion, size_of_patterns
+from onhand.tools.schemas.graph import Graph
+from onhand.tools.schemas.validator import MOST_SECONDS, build_validator, judge_in_subprocess
+from onhand.tools.schemas.workload import is_light_work
 
 _NAME = re.compile(r"\w[\w./:-]{0,127}")
-_LARGEST_SCHEMA = 1_000_000
-_DEEPEST_SCHEMA = 100
-_OWN_FORMATS = {it: re.compile(FORMATS[it]).fullmatch for it in ("iso-time", "iso-date-time")}
+_MOST_FAULTS = 5
+_LARGEST_KEPT_PATTERNS = 10_000  # about 1.5 MB, once compiled
+_OWN_FORMATS = {name: FORMATS[name] for name in ("iso-time", "iso-date-time")}
+_OLDER_DRAFTS = ("http://json-schema.org/draft-07/schema#", "http://json-schema.org/draft-04/schema#")
+
+
+@dataclass(frozen=True)
+class _Admitted:
+    """A schema that is valid and within the limits."""
+
+    schema: Schema
+    graph: Graph
+    validator: jsonschema_rs.Validator | None
+    """None if its patterns take too much memory to keep."""
 
 
 def check_definition(definition: ToolDefinition) -> None:
@@ -27,7 +43,7 @@ def check_definition(definition: ToolDefinition) -> None:
         )
     try:
         schema = definition.schema
-    except AttributeError:
+    except (AttributeError, TypeError):
         raise ToolDefinitionError(
             f"The parameters of {name} must be a JSON Schema or a list of ToolParameter."
         ) from None
@@ -38,7 +54,7 @@ def check_definition(definition: ToolDefinition) -> None:
 
 def check_schema(schema: Schema, name: str) -> None:
     try:
-        _validator(json.dumps(schema, allow_nan=False))
+        _admitted(bounded_source(schema))
     except jsonschema_rs.ValidationError as error:
         raise ToolDefinitionError(f"The schema of {name} is invalid{_at(error)}: {_brief(error)}") from None
     except (TypeError, ValueError, AttributeError, RecursionError, jsonschema_rs.ReferencingError) as error:
@@ -54,10 +70,24 @@ def problems(definition: ToolDefinition, arguments: Any) -> str:
 
 def violations(schema: Schema, value: Any) -> str:
     try:
-        errors = islice(_validator(json.dumps(schema)).iter_errors(value), 5)
+        admitted = _admitted(json.dumps(schema))
+        if not is_light_work(admitted.graph, value):
+            return _verdict_alone(admitted.schema, value)
+        validator = admitted.validator or build_validator(admitted.schema, _OWN_FORMATS)
+        errors = islice(validator.iter_errors(value), _MOST_FAULTS)
         return "; ".join(f"{_brief(error)}{_at(error)}" for error in errors)
-    except ValueError as error:
+    except (TypeError, ValueError, RecursionError) as error:
         return f"They are not JSON: {error}"
+
+
+def _verdict_alone(schema: Schema, value: Any) -> str:
+    """To say only whether a value is valid, the validator can nearly always skip most of the paths."""
+    is_valid = judge_in_subprocess(schema, _OWN_FORMATS, value)
+    if is_valid is None:
+        return f"The value could not be validated within the limit of {MOST_SECONDS} seconds."
+    if not is_valid:
+        return "The schema is not met, and the value is too large or too deeply nested to say where."
+    return ""
 
 
 def _at(error: jsonschema_rs.ValidationError) -> str:
@@ -69,34 +99,27 @@ def _brief(error: jsonschema_rs.ValidationError) -> str:
     return message if len(message) <= 400 else f"{message[:150]}…{message[-250:]}"
 
 
-def _depth(value: Any, room: int) -> int:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
-    return 0 if inner is None or not room else 1 + max((_depth(it, room - 1) for it in inner), default=0)
-
-
 @lru_cache(1024)
-def _validator(source: str) -> jsonschema_rs.Validator:
-    if len(source) > _LARGEST_SCHEMA:
-        raise ValueError(f"it is larger than {_LARGEST_SCHEMA:,} characters")
+def _admitted(source: str) -> _Admitted:
     schema = json.loads(source, object_hook=standardised)
-    if _depth(schema, _DEEPEST_SCHEMA + 1) > _DEEPEST_SCHEMA:
-        raise ValueError(f"it is nested more than {_DEEPEST_SCHEMA} deep")
-    formats = {name: (lambda text, match=match: bool(match(text))) for name, match in _OWN_FORMATS.items()}
+    pattern_size = size_of_patterns(schema)
+    if pattern_size > LARGEST_PATTERNS:
+        raise ValueError(f"with their repeats written out, its patterns are over the limit of {LARGEST_PATTERNS:,}")
+    schema = _with_draft(schema)
+    graph = Graph(schema)
+    check_expansion(graph)
+    validator = build_validator(schema, _OWN_FORMATS)
+    if pattern_size > _LARGEST_KEPT_PATTERNS:
+        return _Admitted(schema, graph, None)
+    return _Admitted(schema, graph, validator)
 
-    def build(draft: str | None) -> jsonschema_rs.Validator:
-        declared = schema | ({"$schema": f"http://json-schema.org/{draft}/schema#"} if draft else {})
-        return jsonschema_rs.validator_for(declared, formats=formats, validate_formats=True, offline=True)
 
-    try:
-        validator = build(None)
-    except jsonschema_rs.ValidationError as error:
-        # Frameworks write older drafts' tuples and bounds without saying which draft they mean.
-        for draft in () if "$schema" in schema else ("draft-07", "draft-04"):
-            try:
-                validator = build(draft)
-                break
-            except jsonschema_rs.ValidationError:
-                continue
-        else:
-            raise error from None
-    return validator
+def _with_draft(schema: Schema) -> Schema:
+    """Frameworks write older drafts' tuples and bounds without saying which draft they mean."""
+    if "$schema" not in schema and not jsonschema_rs.meta.is_valid(schema):
+        for draft in _OLDER_DRAFTS:
+            declared = schema | {"$schema": draft}
+            if jsonschema_rs.meta.is_valid(declared):
+                return declared
+    jsonschema_rs.meta.validate(schema)
+    return schema

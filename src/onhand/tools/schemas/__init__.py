@@ -1,0 +1,1 @@
+"""What is done to a JSON Schema before it is trusted: its slips are repaired, and its cost is measured."""
