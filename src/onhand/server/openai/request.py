@@ -10,9 +10,12 @@ from onhand.errors import RequestError, ToolDefinitionError
 from onhand.messages import Message, Schema, ToolDefinition
 from onhand.models.base import Request
 from onhand.server.errors import ApiError
+from onhand.tools.schemas.cost import LARGEST_PATTERNS, size_of_patterns
+from onhand.tools.schemas.repairs import repaired, repaired_parameters
 from onhand.tools.validation import check_definition, check_schema
 
 MOST_TOOLS = 2048
+_LARGEST_PATTERNS_OF_ALL_TOOLS = 10 * LARGEST_PATTERNS
 # Options that change the reply and that we cannot honour, with the values that ask for nothing.
 _UNSUPPORTED: dict[str, tuple[Any, ...]] = {
     "n": (1,),
@@ -45,7 +48,7 @@ class _Part(BaseModel):
 class _Function(_Part):
     name: str
     description: str = ""
-    parameters: Schema = Field(default_factory=dict)
+    parameters: Any = None  # checked with the tool, so that the error can name it
     strict: bool = False
 
 
@@ -217,12 +220,21 @@ def _message(message: _Message) -> Message:
 
 def _tools(body: _Body) -> dict[str, ToolDefinition]:
     tools: dict[str, ToolDefinition] = {}
+    pattern_size = 0
     for index, tool in enumerate(body.tools):
-        definition = ToolDefinition.from_dict(dict(tool.function))
+        function = tool.function
+        definition = ToolDefinition(function.name, function.description, repaired_parameters(function.parameters))
         try:
             check_definition(definition)
         except ToolDefinitionError as error:
             raise ApiError(400, str(error), param=f"tools[{index}].function") from error
+        pattern_size += size_of_patterns(definition.schema)
+        if pattern_size > _LARGEST_PATTERNS_OF_ALL_TOOLS:
+            message = (
+                "With their repeats written out, the patterns of these tools are together over "
+                f"the limit of {_LARGEST_PATTERNS_OF_ALL_TOOLS:,}."
+            )
+            raise ApiError(400, message, param="tools")
         if tools.setdefault(definition.name, definition) != definition:
             raise ApiError(
                 400, f"Two different tools are named {definition.name}.", param=f"tools[{index}].function.name"
@@ -247,8 +259,9 @@ def _answer_schema(format: _Format) -> Schema | None:
         return {"type": "object"} if format.type == "json_object" else None
     if format.json_schema is None:
         raise ApiError(400, "response_format of type json_schema needs a json_schema.", param="response_format")
+    schema: Schema = repaired(format.json_schema.schema_)
     try:
-        check_schema(format.json_schema.schema_, "response_format")
+        check_schema(schema, "response_format")
     except ToolDefinitionError as error:
         raise ApiError(400, str(error), param="response_format") from error
-    return format.json_schema.schema_ or {"type": "object"}
+    return schema or {"type": "object"}

@@ -18,6 +18,7 @@ from mcp.types import CallToolResult
 from onhand.errors import ToolError, ToolTimeoutError
 from onhand.messages import ToolDefinition
 from onhand.tools.mcp.config import Server
+from onhand.tools.mcp.listing import definition_of, shield_listing
 from onhand.values import as_text
 
 _MOST_PAGES = 1000
@@ -46,7 +47,9 @@ async def _client(server: Server, log: IO[str]) -> AsyncIterator[Client]:
         else:
             http = httpx2.AsyncClient(headers=server.headers, timeout=httpx2.Timeout(None, connect=10))
             transport = streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
-        yield await stack.enter_async_context(Client(transport, validate_tool_results=False))
+        yield await stack.enter_async_context(
+            Client(transport, validate_tool_results=False, middleware=[shield_listing])
+        )
 
 
 class Connection:
@@ -95,7 +98,7 @@ class Connection:
             async with asyncio.timeout(self._start_timeout):
                 for _ in range(_MOST_PAGES if client.server_capabilities.tools else 0):
                     page = await client.list_tools(cursor=cursor)
-                    tools += [ToolDefinition(it.name, it.description or "", it.input_schema) for it in page.tools]
+                    tools += [definition_of(tool) for tool in page.tools]
                     if not (cursor := page.next_cursor):
                         break
         except Exception as error:
