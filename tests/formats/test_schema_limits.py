@@ -136,3 +136,13 @@ def test_a_product_of_unions_has_a_grammar_in_every_syntax(family, vocabulary):
     cut = text[: text.index("{", text.index("v")) + 1]
     constraint = Judge(vocabulary, family).start([admitted(ENDLESS["products"])])
     assert constraint.allows(vocabulary.encode_more(cut))
+
+
+@pytest.mark.parametrize("family", ONE_FOR_EACH_SYNTAX, ids=lambda family: family.name)
+def test_all_the_parameters_of_a_tool_share_one_limit_on_their_grammar(family, vocabulary):
+    properties = ENDLESS["products"]["properties"] | {f"k{n}": ITSELF for n in range(20)}
+    choices = [{"anyOf": [{"required": [f"k{n}"]}, {"required": [f"k{n + 8}"]}]} for n in range(8)]
+    tool = admitted({"type": "object", "properties": properties, "allOf": choices})
+    text = family.layouts[0].write([ToolCall("", "f", {"k0": {}})])
+    constraint = Judge(vocabulary, family).start([tool])
+    assert constraint.allows(vocabulary.encode_more(text[: text.index("k0")]))

@@ -48,7 +48,7 @@ def test_invalid_arguments_are_retried_once(serve, second, strict, stream):
     response = serve(model).post(PATH, json=HELLO | {"tools": [tool], "stream": stream})
     assert "non-unique" in model.requests[1].messages[-1].content
     assert model.requests[1].tool_choice.name == "tag"
-    if strict and second is TWICE:
+    if second is TWICE:
         last = events_in(response)[-1] if stream else response.json()
         assert last["error"]["code"] == "invalid_tool_arguments" and "tool_calls" not in response.text
     else:

@@ -307,3 +307,14 @@ def test_the_real_model_fills_star_arguments(real_model):
 
     result = Agent(real_model, [add]).generate_with_tools("Add 17, 25 and 300.", temperature=0, max_tokens=20)
     assert result.tool_results[0].result == 342
+
+
+def test_models_that_share_others_many_times_over_are_not_all_written_out():
+    model = pydantic.create_model("Level0", value=(int, ...))
+    for level in range(1, 30):
+        model = pydantic.create_model(f"Level{level}", left=(model, None), right=(model, None))
+
+    def plant(tree: model):
+        pass
+
+    assert "Level0" in Tool.from_function(plant).definition.schema["$defs"]

@@ -9,6 +9,8 @@ from onhand.messages import Schema
 _SCHEMAS_BY_NAME = ("properties", "patternProperties")
 _DATA = ("default", "enum", "const", "examples")
 _OF_NO_USE = ("title", "discriminator")
+_MOST_WRITTEN_IN_PLACE = 200
+"""Past this, definitions stay references. Models that share others can multiply without end when written out."""
 _FIRST = ("type", "description")  # the order in which people write schemas, and so the one that models were trained on
 
 
@@ -58,6 +60,7 @@ class _Tidier:
 
     def __init__(self, definitions: dict[str, Schema]) -> None:
         self._definitions = definitions
+        self._written_in_place = 0
         self.recursive: dict[str, Schema] = {}
 
     def tidy(self, schema: Any, within: tuple[str, ...] = ()) -> Any:
@@ -67,10 +70,11 @@ class _Tidier:
         if not isinstance(schema, dict):
             return schema
         name = schema.get("$ref", "").rpartition("/")[2]
-        if name in within:
+        if name in within or (name and self._written_in_place >= _MOST_WRITTEN_IN_PLACE):
             self._keep_definition(name)
             schema = schema | {"$ref": f"#/$defs/{name}"}
         elif name:
+            self._written_in_place += 1
             merged = self._definitions[name] | schema
             del merged["$ref"]
             return self.tidy(merged, (*within, name))

@@ -36,7 +36,7 @@ class Tagged:
             return value and f"{value} {rules.literal(self.after_value)}"
 
         def member(key: str | None, value_schema: Any) -> str | None:
-            options = shapes(value_schema, schema)
+            options = values.shapes(value_schema)
             # Free text already covers every other spelling.
             value = values.any_of([closed(it) for it in [it for it in options if it == {"type": "string"}] or options])
             name = r"/[^<>\n]+/" if key is None else quote(key)

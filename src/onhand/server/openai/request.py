@@ -146,7 +146,6 @@ class _Body(_Part):
 class Asked:
     model: str | None
     request: Request
-    strict_tools: set[str]
     strict_answer: bool
     stream: bool
     include_usage: bool
@@ -186,9 +185,8 @@ def read_request(content: bytes, shortlist: bool) -> Asked:
         )
     except RequestError as error:
         raise ApiError(400, str(error), param="tool_choice") from error
-    strict_tools = {tool.function.name for tool in body.tools if tool.function.strict}
     strict_answer = bool(body.response_format.json_schema and body.response_format.json_schema.strict)
-    return Asked(body.model, request, strict_tools, strict_answer, body.stream, body.stream_options.include_usage)
+    return Asked(body.model, request, strict_answer, body.stream, body.stream_options.include_usage)
 
 
 def _validated(content: bytes) -> _Body:

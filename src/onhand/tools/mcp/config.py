@@ -15,8 +15,6 @@ from onhand.inputs import first_problem, read_commented_json, read_text
 from onhand.tools.mcp.server import Server
 from onhand.tools.mcp.variables import editor_variables, expanded
 
-__all__ = ["Server", "read_config"]
-
 # A project keeps an editor's settings in one of these, directly below its root.
 _EDITOR_FOLDERS = (".vscode", ".cursor", ".roo", ".gemini")
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 import sys
 import tempfile
 from collections.abc import AsyncIterator
@@ -17,8 +16,8 @@ from mcp.types import CallToolResult
 
 from onhand.errors import ToolError, ToolTimeoutError
 from onhand.messages import ToolDefinition
-from onhand.tools.mcp.config import Server
 from onhand.tools.mcp.listing import definition_of, shield_listing
+from onhand.tools.mcp.server import Server
 from onhand.values import as_text
 
 _MOST_PAGES = 1000
@@ -28,10 +27,7 @@ _MOST_PAGES = 1000
 async def _client(server: Server, log: IO[str]) -> AsyncIterator[Client]:
     async with AsyncExitStack() as stack:
         if server.command:
-            search = server.env.get("PATH")
-            program = Path(server.command).expanduser()
-            program = Path(server.cwd, program) if server.cwd and len(program.parts) > 1 else program
-            if not (found := shutil.which(program, path=search)):
+            if not (found := server.program):
                 raise FileNotFoundError(f"the command {server.command} was not found")
             command = [os.path.abspath(found), *server.args]  # noqa: PTH100  (a virtual environment's link must stay one)
             if os.name == "posix":  # on Windows the SDK's job object does this
