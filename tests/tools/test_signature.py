@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Annotated, Generic, Literal, NamedTuple, NotRequired, TypedDict, TypeVar, Unpack
 
 import pytest
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, create_model, field_validator
 
 from onhand import Agent, Choices, Context, ToolDefinitionError, tool
 from onhand.testing import ScriptedModel, call
@@ -310,11 +310,11 @@ def test_the_real_model_fills_star_arguments(real_model):
 
 
 def test_models_that_share_others_many_times_over_are_not_all_written_out():
-    model = pydantic.create_model("Level0", value=(int, ...))
+    model = create_model("Level0", value=(int, ...))
     for level in range(1, 30):
-        model = pydantic.create_model(f"Level{level}", left=(model, None), right=(model, None))
+        model = create_model(f"Level{level}", left=(model, None), right=(model, None))
 
     def plant(tree: model):
         pass
 
-    assert "Level0" in Tool.from_function(plant).definition.schema["$defs"]
+    assert "Level0" in definition(plant).schema["$defs"]
