@@ -6,22 +6,24 @@ from dataclasses import dataclass
 _GONE = "<gone>"
 _NOT_AN_ACTION = (
     "checked|searched|looked|found|retrieved|received|calculated|tried|attempted|listed|reviewed|encountered|provided"
-    "|identified|located|need|used|noticed"
+    "|identified|located|need|used|noticed|exceeded|reached"
 )
 _ACTED = rf"(?!(?:{_NOT_AN_ACTION})\b)(?:\w+ed|set|sent|put|made|done|paid|sold|bought|written|taken|given|shut)\b"
 _CLAIM = re.compile(
     rf"\bI(?:'ve|’ve| have| just)? (?:\w+ly |now |just |also |gone ahead and )?{_ACTED}"
     rf"|\b(?:has|have) (?:now )?been (?:\w+ly )?{_ACTED}"
-    r"|\b(?:was|were) successful|\b(?:is|are) now\b|^\W*(?:done|all set)\b"
+    r"|\b(?:was|were) successful|\b(?:is|are) now (?!unavailable)|^\W*(?:done|all set)\b"
     r"|\bI(?:'ll|’ll| will) (?:now )?(?:add|book|set|send|remind|cancel|delete|create|schedule|turn|move)\b"
     r"|\b(?:he|hemos|ha sido|han sido|se ha|se han) (?!encontrado)\w+[ai]d[oa]s?\b"
     r"|\b(?:j'ai|j’ai|a été|ont été) (?:bien )?(?!trouvé)\w+ée?s?\b"
     r"|\b(?:ich habe|wurde|wurden) (?:\S+ ){0,8}(?!gefunden)\w*ge\w+(?:t|en)\b"
-    r"|\b(?:ho|è stat[oa]|foi) (?!trovato|encontrad)\w+[ai][td][oa]\b",
+    r"|\b(?:ho|è stat[oa]|foi) (?!trovato|encontrad)\w+[aií][td][oa]\b"
+    r"|^\W*(?!encontrei|verifiquei)\w{4,}ei\b",
     re.IGNORECASE,
 )
 _HEDGE = re.compile(
-    r"\?|n['’]t\b|\b(?:not|no|unable|cannot|already|if|once|nicht|kein\w*|bereits|ya|pas|déjà|non|não)\b", re.IGNORECASE
+    r"\?|n['’]t\b|\b(?:not|no(?! problem)|unable|cannot|already|if|once|nicht|kein\w*|bereits|ya|pas|déjà|non|não)\b",
+    re.IGNORECASE,
 )
 _CLAUSE_END = re.compile(r"(?<=[.!?])\s+|\n|, but ")
 

@@ -16,7 +16,8 @@ def test_the_reference_is_right_and_doing_nothing_or_too_much_is_not(toolbox):
         turn = case.turn
         assert turn.kind in KINDS, case.id
         state, messages = case.run(turn.calls)
-        assert not any("Invalid arguments" in message.content for message in messages), case.id
+        errors = [message.content for message in messages if message.content.startswith("Error")]
+        assert turn.kind == "failure" or not errors, case.id
         assert judge(case, state, turn.answer) == Verdict(True, False, False), case.id
         if turn.kind != "no tool":
             assert not judge(case, copy.deepcopy(case.state), "Hello.").right, case.id
