@@ -12,7 +12,10 @@ import typer
 from onhand.agent import Agent
 from onhand.cli.choosing import BaseUrl, ContextSize, KeyVariable, ModelName, ToolFiles, chosen_model, chosen_tools
 from onhand.cli.terminal import say, say_json
-from onhand.errors import OnhandError, RequestError, ToolDefinitionError
+from onhand.errors import OnhandError
+
+_LONGEST_REQUEST_SHOWN = 200
+_LONGEST_ANSWER_SHOWN = 300
 
 
 def evaluate(
@@ -30,35 +33,66 @@ def evaluate(
     """Score a model on your own tools and requests. No tool is run."""
     from tqdm import tqdm
 
-    from onhand.evaluation.cases import read_cases
-    from onhand.evaluation.scoring import Score, score
+    from onhand.evaluation.cases import check_tools, read_cases
+    from onhand.evaluation.scoring import score
 
     cases = read_cases(file)
     offered = chosen_tools(tools, None).enabled(built_in=False) if tools else []
-    if not offered and any(case.tools is None for case in cases):
-        raise OnhandError(f'{file} has a case with no "tools". Add them, or give --tools FILE.py.')
+    check_tools(cases, [tool.definition for tool in offered], file)
     agent = Agent(chosen_model(model, base_url, api_key_env, context_size), offered)
     rows: list[dict[str, Any]] = []
     for number, case in enumerate(tqdm(cases, unit="case", leave=False, disable=None), 1):
-        try:
-            scored = score(agent, case)
-        except (RequestError, ToolDefinitionError) as error:
-            scored = Score("error", 0, text=str(error))
-        rows.append({"case": number if case.id is None else case.id, "user": case.user} | asdict(scored))
-    counts = Counter(row["verdict"] for row in rows)
-    seconds = [row["seconds"] for row in rows]
-    summary = {"total": len(rows), "percent_right": 100 * counts["right"] / len(rows), "verdicts": dict(counts)}
-    latency = {"median_seconds": statistics.median(seconds), "longest_seconds": max(seconds)}
+        name = number if case.id is None else case.id
+        rows.append({"case": name, "user": case.user} | asdict(score(agent, case)))
+    summary = _summary(rows)
     if as_json:
-        say_json(summary | latency | {"cases": rows})
+        say_json(summary | {"cases": rows})
     else:
-        for row in (row for row in rows if row["verdict"] != "right"):
-            got = [{call["name"]: call["arguments"]} for call in row["calls"]] or row["text"][:300]
-            say(f"{row['case']}. {row['verdict']}: {row['user'][:200]}")
-            for label, value in (("wanted", row["expected"]), ("got", got)):
-                say(f"   {label:6} {json.dumps(value, ensure_ascii=False)}")
-        faults = "".join(f", {count} {verdict}" for verdict, count in counts.items() if verdict != "right")
-        say(f"{counts['right']} of {len(rows)} right ({summary['percent_right']:.0f}%){faults}")
-        say(f"First reply: median {latency['median_seconds']:.2f} s, longest {latency['longest_seconds']:.2f} s")
-    if 100 * counts["right"] < pass_mark * len(rows):
+        for row in rows:
+            if row["verdict"] != "right":
+                _say_failure(row)
+        _say_summary(summary)
+    if summary["percent_right"] < pass_mark:
         raise OnhandError(f"That is under the pass mark of {pass_mark:g}%.")
+
+
+def _summary(rows: list[dict[str, Any]]) -> dict[str, Any]:
+    verdicts = Counter(row["verdict"] for row in rows)
+    seconds = [row["seconds"] for row in rows]
+    return {
+        "total": len(rows),
+        "percent_right": 100 * verdicts["right"] / len(rows),
+        "verdicts": dict(verdicts),
+        "wrong_writes": sum(row["wrong_writes"] for row in rows),
+        "cases_with_wrong_writes": sum(row["wrong_writes"] > 0 for row in rows),
+        "median_seconds": statistics.median(seconds),
+        "longest_seconds": max(seconds),
+    }
+
+
+def _say_failure(row: dict[str, Any]) -> None:
+    heading = f"{row['case']}. {row['verdict']}: {row['user'][:_LONGEST_REQUEST_SHOWN]}"
+    if count := row["wrong_writes"]:
+        noun = "write" if count == 1 else "writes"
+        heading += f" [{count} wrong {noun}]"
+    say(heading)
+    text = row["text"][:_LONGEST_ANSWER_SHOWN]
+    if row["answer_faults"]:
+        say(f"   answer {'; '.join(row['answer_faults'])}")
+        got = text
+    else:
+        say(f"   wanted {json.dumps(row['expected'], ensure_ascii=False)}")
+        got = [{call["name"]: call["arguments"]} for call in row["calls"]] or text
+    say(f"   got    {json.dumps(got, ensure_ascii=False)}")
+
+
+def _say_summary(summary: dict[str, Any]) -> None:
+    total = summary["total"]
+    faults = dict(summary["verdicts"])
+    right = faults.pop("right", 0)
+    counts = [f"{right} of {total} right ({summary['percent_right']:.0f}%)"]
+    for verdict, count in faults.items():
+        counts.append(f"{count} {verdict}")
+    say(", ".join(counts))
+    say(f"Wrong writes: {summary['wrong_writes']}, in {summary['cases_with_wrong_writes']} of {total} cases")
+    say(f"First reply: median {summary['median_seconds']:.2f} s, longest {summary['longest_seconds']:.2f} s")
