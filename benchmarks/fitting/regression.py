@@ -1,14 +1,12 @@
-"""Logistic regression, and folds for cross-validating it."""
+"""Logistic regression in three forms, and folds for cross-validating it."""
 
 import numpy as np
 
-FOLDS = 10
 
-
-def folds(groups):
+def folds(groups, count=10):
     """For each fold, which rows are held out. A group's rows stay together."""
-    numbers = {group: number % FOLDS for number, group in enumerate(dict.fromkeys(groups))}
-    return [np.array([numbers[it] == fold for it in groups]) for fold in range(FOLDS)]
+    numbers = {group: number % count for number, group in enumerate(dict.fromkeys(groups))}
+    return [np.array([numbers[it] == fold for it in groups]) for fold in range(count)]
 
 
 def fit_logistic(values, outcomes, pull, shares):
@@ -25,3 +23,35 @@ def fit_logistic(values, outcomes, pull, shares):
 
 def chances_of(values, weights):
     return 1 / (1 + np.exp(-weights[0] - values @ weights[1:]))
+
+
+def softmax(scores):
+    raised = np.exp(scores - scores.max(-1, keepdims=True))
+    return raised / raised.sum(-1, keepdims=True)
+
+
+def fit_softmax(values, labels, pull):
+    """A column of weights and an offset for each label. Each step uses a fixed bound on the curvature."""
+    middle = values.mean(0)
+    centred, wanted = values - middle, np.eye(labels.max() + 1)[labels]
+    step = np.linalg.inv(centred.T @ centred / 4 + pull * np.eye(len(middle)))
+    weights, offsets = np.zeros((len(middle), wanted.shape[1])), np.zeros(wanted.shape[1])
+    for _ in range(120):
+        errors = softmax(centred @ weights + offsets) - wanted
+        weights -= step @ (centred.T @ errors + pull * weights)
+        offsets -= 2 * errors.mean(0)
+    return weights, offsets - middle @ weights
+
+
+def fit_choice(options, chosen, pull):
+    """Weights under which the chosen row of each matrix of options tends to score highest."""
+    weights = np.zeros(options[0].shape[1])
+    for _ in range(12):
+        slope, curvature = pull * weights, pull * np.eye(len(weights))
+        for rows, right in zip(options, chosen, strict=True):
+            chances = softmax(rows @ weights)
+            spread = rows - chances @ rows
+            slope -= spread[right]
+            curvature += spread.T @ (spread * chances[:, None])
+        weights -= np.linalg.solve(curvature, slope)
+    return weights

@@ -1,7 +1,7 @@
 """What a stream yields."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from onhand.messages import Intervention, ToolCall, ToolCallingResult, ToolResult, Usage
 
@@ -75,6 +75,24 @@ class ArgumentsDelta:
 
 
 @dataclass(frozen=True)
+class Opening:
+    """For the guards: how a local model that was free to call weighed the first token of its reply."""
+
+    logits: Any
+    """An array, with a number for each token."""
+    call_margin: float
+    """How far the token that opens a call led the likeliest other, in log-odds. It is negative if it was behind."""
+
+
+@dataclass(frozen=True)
+class CallOdds:
+    """For the guards, just before a local model's `CallReady`: the log-probabilities of the tokens that it chose."""
+
+    name: list[float]
+    arguments: dict[str, list[float]]
+
+
+@dataclass(frozen=True)
 class ReplyEnd:
     """The last event of one model reply. The agent folds these into `Done`."""
 
@@ -84,5 +102,5 @@ class ReplyEnd:
 
 
 ParseEvent = TextDelta | ReasoningDelta | CallStarted | ArgumentsDelta | CallReady | Restart
-ReplyEvent = ReplyStart | ParseEvent | Notice | Intervention | ReplyEnd
+ReplyEvent = ReplyStart | ParseEvent | Opening | CallOdds | Notice | Intervention | ReplyEnd
 Event = TextDelta | ReasoningDelta | CallStarted | CallReady | Restart | Notice | Intervention | ResultReady | Done

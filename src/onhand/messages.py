@@ -44,6 +44,8 @@ class ToolDefinition:
     name: str
     description: str = ""
     parameters: Mapping[str, Any] | Sequence[ToolParameter] = ()
+    read_only: bool | None = None
+    """Whether it changes nothing, or None if that was not said. It guides the guards and never lifts an approval."""
 
     @property
     def schema(self) -> Schema:
@@ -61,7 +63,8 @@ class ToolDefinition:
     def from_dict(cls, tool: Mapping[str, Any]) -> ToolDefinition:
         """Read an entry of an OpenAI `tools` list, or the `function` inside one."""
         function = tool.get("function", tool)
-        return cls(function.get("name", ""), function.get("description") or "", function.get("parameters") or ())
+        description, parameters = function.get("description") or "", function.get("parameters") or ()
+        return cls(function.get("name", ""), description, parameters, function.get("read_only"))
 
     def to_dict(self) -> dict[str, Any]:
         function = {"name": self.name, "description": self.description, "parameters": self.schema}

@@ -98,8 +98,10 @@ class Agent:
 
     def warm(self, prompt: str = "", **options: Unpack[TurnOptions]) -> None:
         """Have a local model read its tools, the history and the start of a prompt now, in the background."""
+        from onhand.guards import prepared
+
         if warm := getattr(self.model, "warm", None):
-            warm(self._turn(prompt, options).next_request())
+            warm(prepared(self.model, self._turn(prompt, options).next_request()))
 
     def execute(self, call: ToolCall, *, context: Any = None) -> ToolResult:
         """Validate, approve and run one call. One that already has a result in its paused turn is not run again."""

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal, TypedDict
 
 from onhand.errors import RequestError
@@ -15,7 +16,7 @@ History = Iterable[Message | Mapping[str, Any]]
 class TextOptions(TypedDict, total=False):
     history: History
     attachment: str
-    temperature: float
+    temperature: float | None
     top_k: int
     top_p: float
     min_p: float
@@ -25,6 +26,8 @@ class TextOptions(TypedDict, total=False):
     max_tokens: int | None
     max_reasoning_tokens: int | None
     thinking: bool | None
+    guards: bool | Mapping[str, bool]
+    now: datetime | None
     cancel: threading.Event
 
 
@@ -48,8 +51,8 @@ class TurnOptions(TextOptions, total=False):
 class Policy:
     """The options that the loop acts on. The rest are the model's."""
 
-    max_tool_calls: int = 5
-    max_rounds: int = 3
+    max_tool_calls: int = 8
+    max_rounds: int = 5
     auto_execute: bool = True
     max_result_tokens: int = 2048
     answer_type: Any = None

@@ -13,11 +13,13 @@ from onhand.agent.options import Policy
 from onhand.errors import OnhandError, RequestError
 from onhand.events import (
     ArgumentsDelta,
+    CallOdds,
     CallReady,
     CallStarted,
     Done,
     Event,
     Notice,
+    Opening,
     ReasoningDelta,
     ReplyEnd,
     ReplyStart,
@@ -158,17 +160,19 @@ class Turn:
         )
 
     def _reply(self, request: Request) -> Generator[Event, None, ReplyEnd]:
+        from onhand.guards import guarded_reply  # not at the top, since it loads NumPy
+
         text: list[str] = []
         reasoning: list[str] = []
         calls: list[ToolCall] = []
         unfinished: dict[str, str] = {}
-        with closing(self.model.reply(request)) as events:
+        with closing(guarded_reply(self.model, request)) as events:
             for event in events:
                 match event:
                     case ReplyEnd():
                         end = event
                         continue
-                    case ReplyStart() | ArgumentsDelta():
+                    case ReplyStart() | ArgumentsDelta() | Opening() | CallOdds():
                         continue
                     case Restart():
                         text, reasoning, calls = [], [], []

@@ -119,7 +119,8 @@ class Answer:
         return Agent(self._model, tools, chosen.system, lambda call: self._approve(call, ask)).stream(
             self.question.message.content,
             history=history_of(self.conversation, self.question.id),
-            temperature=chosen.temperature,
+            temperature=chosen.chosen_temperature,
+            guards=chosen.guards,
             max_rounds=chosen.max_rounds,
             max_tool_calls=chosen.max_tool_calls,
             max_tokens=_LONGEST_REPLY,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from onhand.events import CallReady, CallStarted, Done, Event, Notice, ReasoningDelta, Restart, ResultReady, TextDelta
-from onhand.messages import Message, ToolResult
+from onhand.messages import Intervention, Message, ToolResult
 from onhand.store import conversations
 from onhand.store.conversations import Record
 
@@ -43,6 +43,9 @@ class Recorder:
                 reply.message, self.calling = replace(message, tool_calls=(*message.tool_calls, call)), ""
             case Notice(text):
                 reply.details = reply.details | {"notices": [*reply.details.get("notices", ()), text]}
+            case Intervention(_, reason, call):
+                report = f"Withheld {call}. {reason}" if call else reason
+                reply.details = reply.details | {"checks": [*reply.details.get("checks", ()), report]}
             case Done():
                 return self.end(event.result.finish_reason)
         if isinstance(event, CallReady) or not reply.id or time.monotonic() - self._saved_at > _SAVE_SECONDS:

@@ -58,7 +58,8 @@ def ask(
     events = Agent(runs_on, offered, chosen.system if system is None else system, approver).stream(
         typed,
         attachment=piped,
-        temperature=chosen.temperature if temperature is None else temperature,
+        temperature=chosen.chosen_temperature if temperature is None else temperature,
+        guards=chosen.guards,
         max_rounds=chosen.max_rounds,
         max_tool_calls=chosen.max_tool_calls,
         max_tokens=max_tokens,

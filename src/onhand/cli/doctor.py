@@ -91,12 +91,14 @@ def _model(name: str | None) -> Findings:
     if found and not found.is_intact(thorough=True):
         raise OnhandError(f"{found.name} is damaged. Run `onhand models rm {found.name}`, then use or pull it again.")
     try:
+        from onhand.guards.fitted.probes import is_fitted
         from onhand.models.local import LocalModel
     except (ImportError, RuntimeError):  # reported already
         return
     model = LocalModel(name, drafts=False, snapshots=False)
     yield "Model", f"{name}, at {model.path}"
-    yield "Tools", f"{model.tool_support}; calls are {'' if model.reviewed else 'not '}reviewed"
+    has_probes = is_fitted("wanted", model.fingerprint)
+    yield "Tools", f"{model.tool_support}; the guards' probes are {'' if has_probes else 'not '}fitted to these weights"
     agent = Agent(model)
     agent.generate("Count to 50.", max_tokens=1)
     started = time.perf_counter()

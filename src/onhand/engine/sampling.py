@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,19 +24,15 @@ class Sampler:
     """The tokens that the penalties count."""
     decisive: frozenset[int] = frozenset()
     """Tokens never left to chance: one is picked if, and only if, it is the most likely."""
-    first_bias: Callable[[Logits], Mapping[int, float]] | None = None
-    """Gives further biases for the first token only, having seen its logits."""
     _random: np.random.Generator = field(init=False)
 
     def __post_init__(self) -> None:
         self._random = np.random.default_rng(None if self.seed is None else self.seed % 2**64)
 
     def pick(self, logits: Logits) -> int:
-        opening = self.first_bias(logits) if self.first_bias else {}
-        if opening or self.logit_bias or (self.seen and (self.presence_penalty or self.frequency_penalty)):
+        if self.logit_bias or (self.seen and (self.presence_penalty or self.frequency_penalty)):
             logits = logits.copy()
-            for biases in (opening, self.logit_bias):
-                logits[list(biases)] += list(biases.values())
+            logits[list(self.logit_bias)] += list(self.logit_bias.values())
             logits[list(self.seen)] -= [self.presence_penalty + self.frequency_penalty * n for n in self.seen.values()]
         best = int(logits.argmax())
         if self.temperature <= 0 or logits[best] == -np.inf or best in self.decisive:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from onhand.errors import RequestError
@@ -23,6 +24,7 @@ When a tool can look up or do what the user asks, reply with only a call, in thi
 When no tool is needed, answer in plain words."""
 _AFTER_RESULTS = "Now tell me the outcome in plain words. Do not repeat a call."
 _EXAMPLE = ToolCall("call00001", "tool_name", {"parameter_name": "value"})
+_ASIDE_PROBE = "aside_probe"
 _RESULT_TAG = re.compile(r"<(/?(?:tool_response|results?)>)")
 
 
@@ -31,8 +33,24 @@ class PromptFormat:
         self._template = template
         self.traits = inspect(template)
 
-    def render(self, messages: Sequence[Message], tools: Sequence[ToolDefinition], thinking: bool | None = None) -> str:
-        """`messages` must be in order: at most one system message, first, and each call followed by its result."""
+    def render(
+        self,
+        messages: Sequence[Message],
+        tools: Sequence[ToolDefinition],
+        thinking: bool | None = None,
+        aside: str = "",
+    ) -> str:
+        """`messages` must be in order: at most one system message, first, and each call followed by its result.
+
+        An `aside` goes after the system text and tools: as a system turn, or else at the start of the user's first.
+        """
+        if aside and self._later_system_turn:
+            turn, user_header = self._later_system_turn
+            before, header, after = self.render(messages, tools, thinking).partition(user_header)
+            return before + turn.replace(_ASIDE_PROBE, aside) + header + after if header else before
+        if aside:
+            system = [message for message in messages if message.role == "system"]
+            messages = [*system, Message("user", f"({aside})"), *messages[len(system) :]]
         traits = self.traits
         variables: dict[str, Any] = {}
         if thinking is not None:
@@ -48,6 +66,27 @@ class PromptFormat:
             except TemplateRefused as error:
                 refusal = error
         raise RequestError(f"The model's chat template cannot render this conversation: {refusal}")
+
+    @cached_property
+    def _later_system_turn(self) -> tuple[str, str] | None:
+        """How the template writes a second system turn, and how it begins the user's turn that follows."""
+        first, user = {"role": "system", "content": "first_probe"}, {"role": "user", "content": "user_probe"}
+        try:
+            plain = self._template.render([first, user])
+            longer = self._template.render([first, {"role": "system", "content": _ASIDE_PROBE}, user])
+        except TemplateRefused:
+            return None
+        # The two system turns end alike, and then comes the user's.
+        after_first = longer.partition("first_probe")[2].partition(_ASIDE_PROBE)[0]
+        after_second = longer.partition(_ASIDE_PROBE)[2].partition("user_probe")[0]
+        system_header = longer.partition("first_probe")[0]
+        header = system_header
+        while not after_first.endswith(header):  # the first may follow a token that begins the text
+            header = header[1:]
+        ending = after_first.removesuffix(header)
+        turn, user_header = f"{header}{_ASIDE_PROBE}{ending}", after_second.removeprefix(ending)
+        is_understood = "<" in user_header and plain.replace(user_header, turn + user_header, 1) == longer
+        return (turn, user_header) if is_understood else None
 
     def _render(
         self,

@@ -6,12 +6,15 @@ import threading
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from typing import Protocol
+from datetime import datetime
+from typing import Protocol, runtime_checkable
 
 from onhand.errors import RequestError
 from onhand.events import ReplyEnd, ReplyEvent
 from onhand.messages import Message, Schema, ToolCall, ToolDefinition, Usage
 from onhand.workers import CANCEL_POLL_SECONDS
+
+DEFAULT_TEMPERATURE = 0.7
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,8 @@ class Request:
     answer_schema: Schema | None = None
     """If given, an answer is JSON that meets it."""
     stop: Sequence[str] = ()
-    temperature: float = 0.7
+    temperature: float | None = None
+    """None if the caller did not choose one."""
     call_temperature: float = 0.0
     top_k: int = 0
     top_p: float = 1.0
@@ -52,8 +56,14 @@ class Request:
     """Whether the system text is the application's own, and so may be cached on disk with the tools."""
     audience: str = ""
     """Requests share cached text only within one audience, since a cache hit would confirm a guess at that text."""
+    aside: str = ""
+    """A line for a local model that follows its system text and tools, and so may change without their being reread."""
     lead: str = ""
     """Words for the reply to begin with, for a model that can be given them."""
+    guards: bool | Mapping[str, bool] = True
+    """Whether the guards are on: all of them, or each by name. One that is not named is on."""
+    now: datetime | None = None
+    """The present for the guards, if it is not to come from the system text or the clock."""
     cancel: threading.Event = field(default_factory=threading.Event)
 
     def __post_init__(self) -> None:
@@ -68,8 +78,14 @@ class Request:
             if (value := getattr(self, option)) is not None and not least <= value <= most:
                 wanted = f"at least {least}" if most == math.inf else f"from {least} to {most}"
                 raise RequestError(f"{option} must be {wanted}, not {value}.")
+        if self.now is not None and not isinstance(self.now, datetime):
+            raise RequestError(f"now must be a datetime, not {type(self.now).__name__}.")
         if self.tool_choice == "required" and not self.callable_tools:
             raise RequestError("tool_choice is 'required', but no tools are offered.")
+
+    @property
+    def prose_temperature(self) -> float:
+        return DEFAULT_TEMPERATURE if self.temperature is None else self.temperature
 
     @property
     def callable_tools(self) -> Sequence[ToolDefinition]:
@@ -101,6 +117,19 @@ class Model(Protocol):
 
     def clip(self, text: str, max_tokens: int) -> str:
         """As much of the start of `text` as fits in `max_tokens`."""
+
+
+@runtime_checkable
+class Guardable(Model, Protocol):
+    """A model that obeys a request's grammar and `lead`, and shows its odds. Guards act only on these."""
+
+    review: bool
+    """False turns every guard off."""
+    fingerprint: str
+    """Of its weights, for a guard whose numbers were fitted to some."""
+
+    def name_likelihoods(self, request: Request, names: Sequence[str]) -> list[float]:
+        """For each tool's name, its log-probability if the reply begins with a call."""
 
 
 def relay(

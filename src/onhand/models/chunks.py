@@ -41,7 +41,7 @@ def body_of(request: Request, model: str) -> dict[str, Any]:
         body |= {} if request.parallel_tool_calls else {"parallel_tool_calls": False}
     streaming = {"stream": True, "stream_options": {"include_usage": True}}
     return (
-        {"model": model, "messages": [it.to_dict() for it in messages], "temperature": request.temperature}
+        {"model": model, "messages": [it.to_dict() for it in messages], "temperature": request.prose_temperature}
         | body
         | streaming
     )

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,21 +13,21 @@ from weakref import WeakSet, WeakValueDictionary
 
 from onhand.engine import model_thread
 from onhand.engine.cache import PrefixCache, common_prefix
+from onhand.engine.fingerprint import fingerprint
 from onhand.engine.llama import Interrupt, Interrupted, Weights
 from onhand.engine.loading import identity, shared_weights
 from onhand.engine.machine import free_memory, usable_cores
 from onhand.engine.snapshots import Snapshots
 from onhand.engine.vocabulary import Vocabulary
 from onhand.errors import ModelError, OnhandError, RequestError
-from onhand.events import Notice, ReplyEnd, ReplyEvent, ReplyStart
+from onhand.events import CallReady, CallStarted, Notice, ReplyEnd, ReplyEvent, ReplyStart
 from onhand.folders import home
 from onhand.formats.detect import Support, Traits
-from onhand.messages import ToolDefinition
+from onhand.messages import ToolCall, ToolDefinition, Usage
 from onhand.models.base import Request, relay
+from onhand.models.odds import log_chance
 from onhand.models.prompting import Prompt, Prompter, prompt_formats, support_of
 from onhand.models.replying import Replier
-from onhand.models.review.fitted import is_fitted
-from onhand.models.review.judging import Judge
 from onhand.models.shortlist import MOST_SHOWN
 from onhand.weights import DEFAULT_MODEL, locate
 from onhand.workers import after_fork
@@ -37,6 +37,8 @@ ModelName = str | os.PathLike[str] | None
 _LARGEST_DEFAULT_CONTEXT = 32_768
 _SMALLEST_CONTEXT = 64
 _PARKING_BYTES = 256 << 20
+_LONGEST_NAME = 32
+"""In tokens. Their logits must all come from one batch."""
 
 _loading = threading.Lock()
 _models: WeakValueDictionary[Any, "LocalModel"] = WeakValueDictionary()
@@ -96,8 +98,9 @@ class LocalModel:
         self.path = locate(model)
         self._force_tokens, self._drafts = force_tokens, drafts
         self._load = shared_weights(self.path, gpu_layers)
+        self.review = review
+        self.fingerprint = fingerprint(self.path)
         weights = self._load.result()
-        self.reviewed = review and is_fitted(self.path)
         self.context_size = _context_size(weights, context_size)
         self.threads = threads or usable_cores()
         parking = min(_PARKING_BYTES, free_memory() // 8)
@@ -160,7 +163,7 @@ class LocalModel:
         prompt, interrupt = self._prompter.build(request), Interrupt()
 
         def write(emit: Callable[[ReplyEvent], None]) -> None:
-            for event in self._write(request, prompt, interrupt, Judge(request, self.reviewed, decline)):
+            for event in self._write(request, prompt, interrupt, decline):
                 emit(event)
 
         try:
@@ -169,25 +172,44 @@ class LocalModel:
         finally:
             interrupt.set()
 
-    def _write(self, request: Request, prompt: Prompt, interrupt: Interrupt, judge: Judge) -> Iterator[ReplyEvent]:
-        """If its only call is withheld, the reply is written again, as prose."""
+    def name_likelihoods(self, request: Request, names: Sequence[str]) -> list[float]:
+        prompt, interrupt = self._prompter.build(request, names), Interrupt()
+        opening = prompt.traits.family.layouts[0].write([ToolCall("", "NAME")]).partition("NAME")[0]
+        start = [*prompt.tokens, *self._vocabulary.encode_more(opening)]
+
+        def likelihood(name: str) -> float:
+            tokens = self._vocabulary.encode_text(name)[:_LONGEST_NAME]
+            if len(start) + len(tokens) > self.context_size:
+                return 0
+            self._cache.prepare(start, prompt, interrupt)
+            unread = [*start[len(self._cache.tokens) :], *tokens[:-1]]
+            rows = self._cache.extend(unread, interrupt, range(len(tokens) - 1, -1, -1))
+            return sum(log_chance(logits, token) for logits, token in zip(rows, tokens, strict=True))
+
+        scores: list[float] = model_thread.submit(lambda: list(map(likelihood, names)), interrupt).result()
+        return scores
+
+    def _write(self, request: Request, prompt: Prompt, interrupt: Interrupt, decline: str) -> Iterator[ReplyEvent]:
+        """`decline` is the tool, if any, by which a model asks to answer in prose."""
         if prompt.dropped_turns:
             turns = "turn was" if prompt.dropped_turns == 1 else f"{prompt.dropped_turns} turns were"
             yield Notice(
                 f"The oldest {turns} left out of the prompt to fit the context of {self.context_size:,} tokens."
             )
-        end = yield from self._replier(prompt.traits).reply(request, prompt, interrupt, judge)
-        if judge.withheld and not judge.called and end.finish_reason == "stop":
-            prose = replace(request, tool_choice="none", lead=request.lead or judge.lead)
-            if judge.declined:
-                prompt = self._prompter.build(prose := replace(prose, tools=()))
-            replier, unjudged = self._replier(prompt.traits), Judge(prose, fitted=False)
-            second = yield from replier.reply(prose, prompt, interrupt, unjudged)
-            written, steps = second.usage.completion_tokens, end.usage.steps + second.usage.steps
-            end = ReplyEnd(
-                second.finish_reason, replace(end.usage, completion_tokens=written, steps=steps), end.shortlist
-            )
-        yield end
+        called = False
+        for event in self._replier(prompt.traits).reply(request, prompt, interrupt):
+            if isinstance(event, CallStarted) and event.name == decline:
+                break
+            called |= isinstance(event, CallReady)
+            yield event
+        else:
+            return
+        if called:
+            yield ReplyEnd("stop", Usage(len(prompt.tokens)), prompt.shortlist)
+            return
+        prose = replace(request, tool_choice="none", tools=())
+        prompt = self._prompter.build(prose)
+        yield from self._replier(prompt.traits).reply(prose, prompt, interrupt)
 
     def _replier(self, traits: Traits) -> Replier:
         if traits not in self._repliers:

@@ -89,7 +89,7 @@ class Prompter:
 
         def prompt_of(kept: list[Message]) -> Prompt | None:
             if len(kept) not in prompts:
-                prompts[len(kept)] = self._prompt(kept, tools, request.thinking)
+                prompts[len(kept)] = self._prompt(kept, tools, request.thinking, request.aside)
             return prompts[len(kept)]
 
         def fits(kept: list[Message]) -> bool:
@@ -148,7 +148,9 @@ class Prompter:
         except (LookupError, OSError, NotImplementedError):  # such as a split model, with them in another file
             return None
 
-    def _prompt(self, messages: list[Message], tools: list[ToolDefinition], thinking: bool | None) -> Prompt | None:
+    def _prompt(
+        self, messages: list[Message], tools: list[ToolDefinition], thinking: bool | None, aside: str = ""
+    ) -> Prompt | None:
         """None if the messages are so long that tokenising them would be a waste of time."""
         if sum(map(size, messages)) > self._context_size * 16:
             return None
@@ -156,7 +158,7 @@ class Prompter:
         if not self.formats:
             return Prompt(self._vocabulary.encode("\n\n".join(it.content for it in guarded)), traits=_BASE_MODEL)
         format = self.formats[-1 if tools else 0]
-        text = format.render(guarded, tools, thinking)
+        text = format.render(guarded, tools, thinking, aside)
         reasoning, end = format.traits.reasoning, text.rstrip()
         thought: Thought = "optional"
         if reasoning and end.endswith(reasoning.opener):

@@ -1,9 +1,8 @@
 """One reply of a local model: its sampling, its budgets and its events."""
 
 from collections import Counter, defaultdict
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Literal
 
 from onhand.engine.cache import PrefixCache
@@ -13,7 +12,7 @@ from onhand.engine.llama import Interrupt, Interrupted
 from onhand.engine.sampling import Sampler
 from onhand.engine.vocabulary import BREAK, Transcriber, Vocabulary
 from onhand.errors import ModelError
-from onhand.events import CallReady, CallStarted, Notice, ParseEvent, ReplyEnd, ReplyEvent, Restart, TextDelta
+from onhand.events import CallReady, CallStarted, Notice, Opening, ParseEvent, ReplyEnd, ReplyEvent, Restart, TextDelta
 from onhand.formats.cursor import Cursor, Finder
 from onhand.formats.detect import Traits
 from onhand.formats.grammar import ReplyGrammar
@@ -23,9 +22,9 @@ from onhand.models.base import Request
 from onhand.models.constraining import Constrainer
 from onhand.models.guessing import Guesses, Phrasebook, Spelling
 from onhand.models.json_keys import UniqueKeys
+from onhand.models.odds import Tracer, margin_of
 from onhand.models.progress import Progress
 from onhand.models.prompting import Prompt, Prompter, map_strings
-from onhand.models.review.judging import Judge
 
 
 class _StopTexts:
@@ -80,9 +79,7 @@ class Replier:
         self._meaningful = grammar.own_markers()
         self._openers = frozenset(vocabulary.encode_more(layout.trigger)[0] for layout in family.layouts)
 
-    def reply(
-        self, request: Request, prompt: Prompt, interrupt: Interrupt, judge: Judge
-    ) -> Generator[ReplyEvent, None, ReplyEnd]:
+    def reply(self, request: Request, prompt: Prompt, interrupt: Interrupt) -> Iterator[ReplyEvent]:
         opened = self._reasoning if prompt.thought == "open" else None
         progress = Progress(request, Parser(self._forms, request.callable_tools, constrained=True, reasoning=opened))
         transcriber, stop = Transcriber(self._vocabulary, self._meaningful), _StopTexts(request.stop)
@@ -95,12 +92,12 @@ class Replier:
             frequency_penalty=request.frequency_penalty,
             logit_bias=request.logit_bias,
         )
-        if not request.lead:
-            sampler.first_bias = partial(judge.towards_opening, opener=min(self._openers))
+        tracer = Tracer()
         constraint = self._constrainer.start(request, prompt.thought)
         # Drafts move the logits in their last digits, which is enough to change a seeded draw now and then.
-        guesses, written = None, []
-        if self._guessing and (request.seed is None or not request.temperature):
+        guesses = None
+        written: list[bytes] = []
+        if self._guessing and (request.seed is None or not request.prose_temperature):
             phrasebook = self._phrasebooks[request.audience]
             guesses = Guesses(self._spelling, phrasebook, request.messages, self._prompter.likely_tools(request))
         decoding = Decoding(self._cache, prompt, constraint, sampler, self._ends, interrupt, self._drafter, guesses)
@@ -113,20 +110,21 @@ class Replier:
         self._tune(sampler, progress)
         try:
             for token in decoding:
-                sampler.first_bias = None
+                if not written and decoding.logits is not None and request.callable_tools:
+                    yield Opening(decoding.logits.copy(), max(margin_of(decoding.logits, it) for it in self._openers))
                 written.append(self._vocabulary.pieces[token])
                 was_in_call = progress.parser.in_call
                 events = progress.advance(transcriber.add(token))
                 if keys and not (progress.calling or progress.parser.in_reasoning):
                     keys.add(written[-1])
-                judge.observe(token, written[-1], decoding.logits, was_in_call, progress.parser.in_call)
-                yield from stop.pass_on(judge.pass_on(map(_unguarded, events)))
+                tracer.observe(token, written[-1], decoding.logits, was_in_call, progress.parser.in_call)
+                yield from stop.pass_on(tracer.with_odds(map(_unguarded, events)))
                 for name in (event.name for event in events if isinstance(event, CallStarted)):
                     # The grammar admits every tool. One that was left out is shown before its arguments are written.
                     if prompt.shortlist is not None and name not in prompt.shortlist:
                         prompt = self._prompter.build(request, [*prompt.shortlist, name])
                         decoding.prompt = prompt
-                if stop.reached or constraint.finished or judge.withheld:
+                if stop.reached or constraint.finished:
                     break
                 if runaway := progress.runaway:
                     finish = "length"
@@ -141,18 +139,18 @@ class Replier:
                 self._tune(sampler, progress)
         except Interrupted:
             finish = "cancelled"
-        yield from stop.pass_on(judge.pass_on(map(_unguarded, progress.parser.close()), last=True), last=True)
+        yield from stop.pass_on(tracer.with_odds(map(_unguarded, progress.parser.close())), last=True)
         if decoding.out_of_room:
             finish = "length"
             yield Notice(f"The reply was cut off because the context of {self._cache.limit:,} tokens is full.")
         usage = Usage(len(prompt.tokens), progress.total, decoding.cached, decoding.steps)
         if guesses:
             guesses.remember(b"".join(written))
-        return ReplyEnd(finish, usage, prompt.shortlist)
+        yield ReplyEnd(finish, usage, prompt.shortlist)
 
     def _tune(self, sampler: Sampler, progress: Progress) -> None:
         request = progress.request
-        sampler.temperature = request.call_temperature if progress.calling else request.temperature
+        sampler.temperature = request.call_temperature if progress.calling else request.prose_temperature
         if progress.calling:
             sampler.seen = Counter()  # a call must be free to repeat what was said
         # Whether to call is part of the call, so it is not left to the temperature of prose.

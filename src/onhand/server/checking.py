@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from onhand.events import ArgumentsDelta, CallReady, CallStarted, ReplyEnd, ReplyEvent, Restart, TextDelta
 from onhand.formats.shapes import is_held_exactly
+from onhand.guards import guarded_reply
 from onhand.messages import Message, ToolCall, ToolDefinition, Usage
 from onhand.models.base import Model, Request
 from onhand.server.errors import ApiError
@@ -35,7 +36,7 @@ def checked_reply(model: Model, request: Request, strict_answer: bool) -> Events
             message = f"The model wrote an invalid call to {call.name[:128]}. {reason}"
             raise ApiError(422, message, code="invalid_tool_arguments")
 
-    with closing(model.reply(request)) as events:
+    with closing(guarded_reply(model, request)) as events:
         for event in events:
             match event:
                 case CallStarted():
@@ -87,7 +88,7 @@ def _retried(
         return None, usage
     told = Message("tool", f"Error: invalid arguments. {reason}. Call it again, corrected.", tool_call_id=call.id)
     messages = [*request.messages, Message("assistant", "", (call,)), told]
-    events = list(model.reply(replace(request, messages=messages, tool_choice=tool, max_total_tokens=budget)))
+    events = list(guarded_reply(model, replace(request, messages=messages, tool_choice=tool, max_total_tokens=budget)))
     spent = sum(event.usage.completion_tokens for event in events if isinstance(event, ReplyEnd))
     calls = (event.call for event in events if isinstance(event, CallReady) and event.call.name == tool.name)
     return next(calls, None), usage + Usage(completion_tokens=spent)

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from onhand.errors import RequestError
+from onhand.models.base import DEFAULT_TEMPERATURE
 from onhand.store.database import database_path, transaction
 from onhand.tools.builtin.search import DEFAULT_PROVIDER, NO_PROVIDER, PROVIDERS, web_searcher
 
@@ -23,12 +24,22 @@ class Preferences:
     remote_model: str = ""
     remote_key_env: str = ""
     system: str = ""
-    temperature: float = 0.7
-    max_rounds: int = 3
-    max_tool_calls: int = 5
+    temperature: float = DEFAULT_TEMPERATURE
+    max_rounds: int = 5
+    max_tool_calls: int = 8
+    guards_off: str = ""
     search_provider: str = DEFAULT_PROVIDER
     search_url: str = ""
     search_key_env: str = "BRAVE_API_KEY"
+
+    @property
+    def guards(self) -> dict[str, bool]:
+        return dict.fromkeys(self.guards_off.replace(",", " ").split(), False)
+
+    @property
+    def chosen_temperature(self) -> float | None:
+        """None at the default, which leaves the guards free to have results reported greedily."""
+        return None if self.temperature == DEFAULT_TEMPERATURE else self.temperature
 
 
 def read() -> dict[str, Any]:
@@ -79,6 +90,10 @@ def update_preferences(changes: Mapping[str, Any]) -> None:
             check_variable_name(value)
     chosen = Preferences(**asdict(preferences()) | dict(changes))
     web_searcher(chosen.search_provider, url=chosen.search_url)
+    if "guards_off" in changes:
+        from onhand.guards import chosen_guards
+
+        chosen_guards(chosen.guards)
     write(changes)
 
 

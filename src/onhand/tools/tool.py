@@ -32,6 +32,7 @@ class Options:
     confirm: Confirm = False
     timeout: float | None = None
     direct: bool = False
+    read_only: bool | None = None
     could_leak: Callable[[dict[str, Any], Sequence[Message]], bool] | None = None
     """A test of the arguments and the conversation. If it holds, the call needs approval whatever `confirm` says."""
 
@@ -55,6 +56,7 @@ def tool(
     confirm: Confirm = False,
     timeout: float | None = None,
     direct: bool = False,
+    read_only: bool | None = None,
 ) -> Callable[[F], F]: ...
 def tool(function: Any = None, /, **options: Any) -> Any:
     """Give a function its terms as a tool. It stays a function that you can call.
@@ -65,6 +67,7 @@ def tool(function: Any = None, /, **options: Any) -> Any:
         confirm: Whether it needs approval, or a test of the arguments dict that says so.
         timeout: Seconds to wait for it. By default 30 for an async function, and no limit for another.
         direct: Whether its result is the answer, with no further reply from the model.
+        read_only: Whether it changes nothing. By default this is guessed from its name.
     """
     if (timeout := options.get("timeout")) is not None and not timeout > 0:
         raise ToolDefinitionError(f"A tool's timeout must be more than 0 seconds, not {timeout}.")
@@ -157,9 +160,12 @@ class Tool:
     @property
     def definition(self) -> ToolDefinition:
         """The definition as of now, since choices may be computed at run time."""
+        definition = self._definition
+        if self.options.read_only is not None:
+            definition = replace(definition, read_only=self.options.read_only)
         if self._signature and self._signature.varies:
-            return replace(self._definition, parameters=self._signature.schema)
-        return self._definition
+            definition = replace(definition, parameters=self._signature.schema)
+        return definition
 
     def with_defaults(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """A copy, so that nothing a tool does to it changes the history."""

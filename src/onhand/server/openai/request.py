@@ -126,7 +126,7 @@ class _Body(_Part):
     response_format: _Format = Field(default_factory=_Format)
     stop: str | list[str] = Field([])
     seed: int | None = None
-    temperature: float = Field(0.7, ge=0, le=2)
+    temperature: float | None = Field(None, ge=0, le=2)
     top_p: float = Field(1, ge=0, le=1)
     top_k: int = Field(0, ge=-1)
     min_p: float = Field(0.05, ge=0, le=1)
@@ -138,6 +138,7 @@ class _Body(_Part):
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     chat_template_kwargs: _TemplateOptions = Field(default_factory=_TemplateOptions)
     shortlist: bool | None = None
+    guards: bool | dict[str, bool] = True
     stream: bool = False
     stream_options: _StreamOptions = Field(default_factory=_StreamOptions)
 
@@ -181,6 +182,7 @@ def read_request(content: bytes, shortlist: bool) -> Asked:
             may_snapshot=body.response_format.type == "text"
             and all(it.role not in ("system", "developer") for it in body.messages),
             thinking=thinking,
+            guards=body.guards,
             **sampling,
         )
     except RequestError as error:

@@ -26,7 +26,8 @@ async def shield_listing(message: MCPMessage[Any], call_next: SendNext) -> dict[
 def definition_of(stand_in: Tool) -> ToolDefinition:
     """The tool with its slips repaired. If it is beyond repair, `check_definition` will say why."""
     schema = (stand_in.meta or {})[_LISTED_SCHEMA]
-    return ToolDefinition(stand_in.name, stand_in.description or "", schema)
+    read_only = stand_in.annotations.read_only_hint if stand_in.annotations else None
+    return ToolDefinition(stand_in.name, stand_in.description or "", schema, read_only)
 
 
 def _stand_in(entry: Any) -> dict[str, Any]:
@@ -37,8 +38,15 @@ def _stand_in(entry: Any) -> dict[str, Any]:
         "name": _text(entry.get("name")),
         "description": _text(entry.get("description")),
         "inputSchema": {"type": "object", "properties": _well_formed_properties(schema)},
+        "annotations": _read_only_hint(entry.get("annotations")),
         "_meta": {_LISTED_SCHEMA: schema},
     }
+
+
+def _read_only_hint(annotations: Any) -> dict[str, bool]:
+    if isinstance(annotations, dict) and isinstance(annotations.get("readOnlyHint"), bool):
+        return {"readOnlyHint": annotations["readOnlyHint"]}
+    return {}
 
 
 def _well_formed_properties(schema: Any) -> dict[str, Any]:

@@ -135,10 +135,17 @@ export class Thread {
         this.#fold(`reasoning ${record.id}`, "reasoning", false, ["Reasoning"], make("div", { className: "plain" }, record.reasoning)),
       record.text && content(record, "div"),
       record.calls.map((call, index) => this.#call(call, outcomes[index], live)),
+      record.checks && this.#checks(record),
       record.notices.map((notice) => make("p", { className: "notice" }, notice)),
       record.error && make("p", { className: "error" }, record.error),
       record.ending && make("div", { className: "actions" }, record.text && copy, again),
     );
+  }
+
+  /** What the guards did to a reply, folded away. */
+  #checks(record) {
+    const reports = make("div", { className: "plain" }, record.checks.join("\n"));
+    return this.#fold(`checks ${record.id}`, "reasoning checks", false, ["Checks"], reports);
   }
 
   #call(call, outcome, live) {

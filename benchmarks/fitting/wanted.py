@@ -1,37 +1,39 @@
 """Fit the chance that a first call is wanted, and that it is right."""
 
 from dataclasses import replace
-from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks.fitting import regression
+from benchmarks.fitting.lessons import lessons as cases
 from onhand.evaluation.scoring import judge
-from onhand.models.review import judging
-from onhand.models.review.judging import FURTHEST_OPENER, LEAST_WANTED, Judge
-from onhand.models.review.signals import Signals, signals_of
+from onhand.events import CallOdds, CallReady, Opening
+from onhand.guards.fitted.evidence import Evidence
+from onhand.guards.fitted.signals import Signals, signals_of
+from onhand.guards.wanted import FURTHEST_OPENER, LEAST_WANTED
+
+__all__ = ["cases", "fit", "record"]
 
 _PROBED_TOKENS, _PROBE_PULL = 1024, 200
 _EVERYDAY = ("everyday", "tool only", "in conversation")
 _SHARES = {"small talk": 0.4, "misplaced": 0.15, "in conversation": 0.5, "irrelevance": 4}
 
 
-def record(model, lesson):
+def record(model, lesson, number):
     """The first logits, and the first call with its signals, if the model comes near to making one."""
-    seen = {}
-
-    def towards_opening(_, logits, opener):
-        seen["logits"] = (logits - logits.max()).astype(np.float16)
-        return {opener: FURTHEST_OPENER}
-
-    def noting_signals(call, *sources):
-        seen.update(call=call, signals=signals_of(call, *sources))
-        return seen["signals"]
-
-    if lesson.messages[-1].role == "user":
-        patched = patch.multiple(Judge, towards_opening=towards_opening, _objection=lambda *_: None)
-        with patched, patch.object(judging, "signals_of", noting_signals):
-            list(model.reply(replace(lesson.request, max_tokens=1, parallel_tool_calls=False)))
+    if lesson.messages[-1].role != "user":
+        return {}
+    request = replace(lesson.request, max_tokens=1, parallel_tool_calls=False)
+    events = {type(event): event for event in model.reply(request)}
+    opening = events[Opening]
+    if CallReady not in events and opening.call_margin > -FURTHEST_OPENER:
+        events = {type(event): event for event in model.reply(replace(request, tool_choice="required"))}
+    seen = {"logits": (opening.logits - opening.logits.max()).astype(np.float16)}
+    if CallReady in events:
+        call = events[CallReady].call
+        tool = next(tool for tool in lesson.tools if tool.name == call.name)
+        signals = signals_of(call, tool, events[CallOdds], opening.call_margin, Evidence(lesson.messages), mood=0)
+        seen |= {"call": call, "signals": signals}
     return seen
 
 
@@ -81,11 +83,12 @@ def fit(lessons, records):
 
     weights, names = fitter(np.ones(len(made), bool)), ["offset", *Signals._fields]
     usual = logits[right].mean(0) @ weights[own:]
-    return {
+    numbers = {
         "wanted": dict(zip(names, np.r_[weights[0] + usual, weights[1:own], 1].round(2), strict=True)),
         "right": dict(zip(names, confidence_fitter(shown).round(2), strict=True)),
         "mood": {"offset": round(-usual, 2), **dict(zip(map(str, tokens), weights[own:].round(4), strict=True))},
     }
+    return {"wanted": numbers}
 
 
 def _report_withholding(lessons, sources, passed, opened, wanted, right):

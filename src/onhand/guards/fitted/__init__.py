@@ -1,0 +1,1 @@
+"""Judgements whose numbers `python -m benchmarks.fitting` fits. See docs/guards.md."""

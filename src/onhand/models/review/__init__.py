@@ -1,1 +1,0 @@
-"""Whether a call is wanted, and how likely it is to be right. See docs/accuracy.md."""
