@@ -62,11 +62,8 @@ def fit(examples, records):
 
     weights, offsets = regression.fit_softmax(logits, labels, _PROBE_PULL)
     probe = {"tokens": tokens.tolist(), "weights": weights.T.round(5).tolist(), "offsets": offsets.round(3).tolist()}
-    choice = {
-        "with intent": _fit_choice(examples, records, [dict(zip(INTENTS, row, strict=True)) for row in unseen]),
-        "without": _fit_choice(examples, records, [None] * len(examples)),
-    }
-    return {"intent": probe, "choice": choice}
+    intents = [dict(zip(INTENTS, row, strict=True)) for row in unseen]
+    return {"intent": probe, "choice": {"weights": _fit_choice(examples, records, intents)}}
 
 
 def _report(chances, labels):
@@ -80,9 +77,7 @@ def _fit_choice(examples, records, intents):
     for example, seen, intent in zip(examples, records, intents, strict=True):
         if not seen.names:
             continue
-        situation = Situation(None, _request(example))
-        situation.plan.intent = intent
-        suitability = Suitability(situation)
+        suitability = Suitability(Situation(None, _request(example)), intent)
         cues = [suitability.cues(tool, name) for tool, name in zip(example.tools, seen.names, strict=True)]
         options.append(np.array([list(row.values()) for row in cues]))
         chosen.append(example.tools.index(example.tool))

@@ -62,15 +62,15 @@ def test_generate_offers_no_tools_and_only_generate_with_tools_has_a_token_defau
     assert [(len(it.tools), it.max_tokens) for it in agent.model.requests] == [(0, None), (1, 256)]
 
 
-def test_after_three_rounds_the_model_must_answer():
-    agent = agent_for(*[call("add", a=1)] * 3, "Done.")
+def test_after_five_rounds_the_model_must_answer():
+    agent = agent_for(*[call("add", a=1)] * 5, "Done.")
     result = agent.generate_with_tools("Go on")
-    assert (result.text, result.finish_reason, len(result.tool_results)) == ("Done.", "tool_limit", 3)
-    assert [it.tool_choice for it in agent.model.requests] == ["auto", "auto", "auto", "none"]
+    assert (result.text, result.finish_reason, len(result.tool_results)) == ("Done.", "tool_limit", 5)
+    assert [it.tool_choice for it in agent.model.requests] == ["auto"] * 5 + ["none"]
 
 
-def test_calls_past_the_fifth_are_reported_as_not_run():
-    result = agent_for([call("add", a=n) for n in range(7)], "Done.").generate_with_tools("Go")
+def test_calls_past_the_limit_are_reported_as_not_run():
+    result = agent_for([call("add", a=n) for n in range(7)], "Done.").generate_with_tools("Go", max_tool_calls=5)
     assert [it.result for it in result.tool_results] == [1, 2, 3, 4, 5, None, None]
     assert result.tool_results[6].error == "Not run: the limit of 5 tool calls was reached."
     assert result.finish_reason == "tool_limit"

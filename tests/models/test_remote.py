@@ -115,7 +115,7 @@ def test_calls_in_text_repeated_ids_and_broken_arguments(endpoint):
     in_text = [say("<tool_c"), say('all>{"name": "pay", "arguments": {"amount": 1}}</tool_call>'), end()]
     same_index = [piece('{"amount": 2}', index=0, id="a"), piece('{"amount": 3', index=0, id="b"), end()]
     same_id = [piece({"amount": 4}, id="a"), end()]
-    result = endpoint.agent(in_text, same_index, same_id, DONE).generate_with_tools("Pay")
+    result = endpoint.agent(in_text, same_index, same_id, DONE).generate_with_tools("Pay", max_rounds=3)
     assert endpoint.paid == [1, 2, 4]
     assert [it.success for it in result.tool_results] == [True, True, False, True]
     assert endpoint.bodies[-1]["tool_choice"] == "none"

@@ -54,6 +54,41 @@ def test_pydantic_ai(url, stream):
     assert "37" in (agent.run_stream_sync(QUESTION).get_output() if stream else agent.run_sync(QUESTION).output)
 
 
+def test_pydantic_ai_with_an_output_type_does_not_loop(url):
+    from pydantic import BaseModel
+    from pydantic_ai import Agent
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    class Weather(BaseModel):
+        city: str
+        degrees: int
+
+    model = OpenAIChatModel("default", provider=OpenAIProvider(base_url=url, api_key="unused"))
+    run = Agent(model, tools=[get_weather], output_type=Weather).run_sync(QUESTION)
+    assert run.output == Weather(city="Phoenix", degrees=37)
+    assert len(run.all_messages()) <= 5
+
+
+def test_smolagents_does_not_loop(url, monkeypatch):
+    monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+    import smolagents
+
+    @smolagents.tool
+    def get_weather(city: str) -> str:
+        """Get the current weather for a city.
+
+        Args:
+            city: The city
+        """
+        return f"It is 37 degrees in {city}."
+
+    model = smolagents.OpenAIServerModel("default", api_base=url, api_key="unused")
+    agent = smolagents.ToolCallingAgent([get_weather], model, max_steps=4, verbosity_level=-1)
+    assert "37" in str(agent.run(QUESTION))
+    assert agent.memory.steps[-1].is_final_answer
+
+
 @either_way
 def test_langchain(url, stream):
     from langchain.agents import create_agent

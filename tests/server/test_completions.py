@@ -139,6 +139,21 @@ def test_a_json_object_repeats_no_key_and_ends(real, thing):
     assert choice.finish_reason == "stop" and len(keys) == len(set(keys)) > 0
 
 
+def test_a_look_up_leads_on_to_the_write_across_requests(real):
+    tools = [
+        function("list_events", "List the calendar's events, with their ids."),
+        function("delete_event", "Delete a calendar event.", event_id={"type": "integer"}),
+    ]
+    message = post(real, "Delete the standup", tools=tools).json()["choices"][0]["message"]
+    assert message["tool_calls"][0]["function"]["name"] == "list_events"
+    events = json.dumps([{"id": 34, "title": "Dentist"}, {"id": 31, "title": "Team standup"}])
+    result = {"role": "tool", "tool_call_id": message["tool_calls"][0]["id"], "content": events}
+    [call] = choice_of(post(real, "Delete the standup", message, result, tools=tools)).message.tool_calls
+    assert (call.function.name, json.loads(call.function.arguments)) == ("delete_event", {"event_id": 31})
+    unguarded = post(real, "Delete the standup", tools=tools, guards=False).json()
+    assert "interventions" not in unguarded
+
+
 def test_a_reply_that_loops_is_ended_and_reported(real):
     reply = post(real, "Hi", logit_bias={"0": 100}).json()
     assert reply["choices"][0]["finish_reason"] == "length"

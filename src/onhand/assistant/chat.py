@@ -142,7 +142,8 @@ def warm(model: Model, workbench: Workbench, conversation: int | None, text: str
     """Let a local model read ahead while the user types. A remote one is sent nothing."""
     offered = workbench.enabled() if tools and not why_no_tools(model) else ()
     history = history_of(conversation) if conversation else ()
-    Agent(model, offered, settings.preferences().system).warm(text, history=history, max_tokens=_LONGEST_REPLY)
+    chosen = settings.preferences()
+    Agent(model, offered, chosen.system).warm(text, history=history, max_tokens=_LONGEST_REPLY, guards=chosen.guards)
 
 
 def history_of(conversation: int, before: int | None = None) -> list[Message]:

@@ -32,7 +32,8 @@ class ArithmeticGuard(Guard):
         if not self._calculator or len(read_numbers(situation.without_times(steps[-1].result[:_LONGEST_RESULT]))) != 1:
             return None
         used = numbers_in("\n".join(text_of_arguments(step.call) for step in steps if not step.failed))
-        unused = numbers_in(situation.asked_without_times) - used
+        said = [set(number.values) for number in read_numbers(situation.asked_without_times)]
+        unused = set().union(*(readings for readings in said if not readings & used))
         summing = among(request, [self._calculator])
         draft = situation.draft(summing) if unused else None
         if draft and unused & numbers_in(text_of_arguments(draft)):

@@ -14,8 +14,10 @@ _LONGEST_SHOWN = 200
 
 
 def ask_for(parameter: Parameter) -> str:
-    if parameter.takes_number and parameter.is_plural:
+    if parameter.takes_number and parameter.is_plural and len(parameter.words) == 1:
         return f"How many {parameter.label} should it be?"
+    if len(parameter.words) > 2:
+        return f'What should "{parameter.label}" be?'
     return f"What {parameter.label} should I use?"
 
 

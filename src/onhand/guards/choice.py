@@ -61,9 +61,9 @@ class ChoiceGuard(Guard):
     def _better_tool(self, request: Request, call: ToolCall, odds: CallOdds) -> ToolDefinition | None:
         situation = self.situation
         rivals = self._rivals(request, call)
-        if not rivals:
+        if not rivals or not situation.intent:  # without the probe, the other cues gain nothing
             return None
-        suitability = Suitability(situation)
+        suitability = Suitability(situation, situation.intent)
         own, own_name = situation.tools[call.name], sum(odds.name)
         # Asking the model about a rival takes time, so it is asked only about those that could win.
         best_name = math.log(max(1 - math.exp(own_name), _LEAST_DOUBT))

@@ -27,6 +27,7 @@ _WORTH_TRYING = 0.5
 _PLAINLY_WANTED = 0.85
 _LEAST_FOR_A_LATER_READ = 0.2
 _LEAST_FOR_A_WRITE = 0.6
+_LIKELY_A_WRITE = 0.5
 _SURE_OF_EFFECT = 0.7
 _SURELY_A_READ = 0.7
 _MOOD_OF_THE_DATE = 0.7
@@ -63,11 +64,17 @@ class WantedGuard(Guard):
         reason = f"The chance that a call is wanted here is only {chance:.0%}."
         is_later_read = self._is_follow_up and not situation.is_write(call)
         if chance < (_LEAST_FOR_A_LATER_READ if is_later_read else LEAST_WANTED):
-            return Redirect(reason, in_prose(request))
+            return Redirect(reason, self._answering(request))
         gives_a_value = situation.replies_to_question or situation.times_asked
         if chance < _LEAST_FOR_A_WRITE and self._is_follow_up and situation.is_write(call) and not gives_a_value:
             return Redirect(reason, say=ask_whether(call))
         return None
+
+    def _answering(self, request: Request) -> Request:
+        """Asked to do what no tool does, a model that sees tools says that it did. Without them it declines."""
+        if self.situation.wants_write > _LIKELY_A_WRITE and not self._is_follow_up:
+            return replace(in_prose(request), tools=())
+        return in_prose(request)
 
     def _is_plainly_asked_for(self, call: ToolCall) -> bool:
         """A guessed id makes a call look unwanted, when all it needs is a look-up."""

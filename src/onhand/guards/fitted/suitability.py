@@ -27,13 +27,14 @@ def _roots(text: str) -> set[str]:
 
 
 class Suitability:
-    def __init__(self, situation: Situation) -> None:
+    def __init__(self, situation: Situation, intent: dict[str, float]) -> None:
+        self._intent = intent
         self._situation = situation
         self._parameters = {name: list(parameters_of(tool).values()) for name, tool in situation.tools.items()}
 
     def score(self, tool: ToolDefinition, name_likelihood: float) -> float:
         """In log-odds, given the model's own log-probability of the tool's name."""
-        weights: dict[str, float] = numbers("choice")["with intent" if self._situation.intent else "without"]
+        weights: dict[str, float] = numbers("choice")["weights"]
         return sum(weights[cue] * strength for cue, strength in self.cues(tool, name_likelihood).items())
 
     def cues(self, tool: ToolDefinition, name_likelihood: float) -> dict[str, float]:
@@ -83,9 +84,7 @@ class Suitability:
         }
 
     def _intent_cues(self, tool: ToolDefinition) -> dict[str, float]:
-        intent, effect = self._situation.intent, effect_of(tool)
-        if not intent:
-            return {}
+        intent, effect = self._intent, effect_of(tool)
         side = intent["read"] if effect == "read" else 1 - intent["read"] - intent["none"]
         return {
             "its effect is wanted": math.log(max(intent[effect], _LEAST_INTENT)),

@@ -50,6 +50,7 @@ class _Function(_Part):
     description: str = ""
     parameters: Any = None  # checked with the tool, so that the error can name it
     strict: bool = False
+    read_only: bool | None = None
 
 
 class _Tool(_Part):
