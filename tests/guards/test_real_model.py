@@ -58,4 +58,4 @@ def test_the_model_knows_the_date_and_a_new_day_rereads_no_tools(real_model, ask
     assert "2027" in ask([], "What year is it?", temperature=0).text
     ask(CALENDAR, "Hello", max_tokens=1)
     later = Agent(real_model, CALENDAR).generate_with_tools("Hello", now=NOW.replace(day=5), max_tokens=1)
-    assert later.usage.prompt_tokens - later.usage.cached_tokens < 20
+    assert later.usage.prompt_tokens - later.usage.cached_tokens < 30

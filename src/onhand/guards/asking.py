@@ -3,14 +3,11 @@
 from onhand.guards.context.exchanges import Step
 from onhand.guards.context.parameters import Parameter
 from onhand.guards.context.situation import Situation
-from onhand.guards.effects import effect_of, words_of_name
+from onhand.guards.effects import effect_of
 from onhand.guards.guard import Redirect
 from onhand.guards.requests import written_again
 from onhand.messages import ToolCall
 from onhand.models.base import Request
-from onhand.values import as_text
-
-_LONGEST_SHOWN = 200
 
 
 def ask_for(parameter: Parameter) -> str:
@@ -19,14 +16,6 @@ def ask_for(parameter: Parameter) -> str:
     if len(parameter.words) > 2:
         return f'What should "{parameter.label}" be?'
     return f"What {parameter.label} should I use?"
-
-
-def ask_whether(call: ToolCall) -> str:
-    values = ", ".join(map(as_text, call.arguments.values()))[:_LONGEST_SHOWN]
-    action = " ".join(words_of_name(call.name))
-    if values:
-        action += f" ({values})"
-    return f"I have not changed anything. Do you want me to {action}?"
 
 
 def report_failure(situation: Situation, failure: Step) -> str:

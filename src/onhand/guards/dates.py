@@ -8,12 +8,13 @@ from onhand.events import CallOdds
 from onhand.guards.asking import leave_out_or_ask
 from onhand.guards.context.date_notes import note_on_today, notes_on
 from onhand.guards.context.exchanges import LONGEST_TEXT
-from onhand.guards.context.moments import moments_meant
+from onhand.guards.context.moments import Moments, moments_meant
 from onhand.guards.context.parameters import Parameter, arguments_of, parameters_of, takes_time
 from onhand.guards.guard import Guard, Redirect
 from onhand.guards.requests import written_again
 from onhand.messages import ToolCall
 from onhand.models.base import Request
+from onhand.reading import read_durations
 
 _ISO_MOMENT = re.compile(
     r"(?=\d)(?P<date>\d{4}-\d\d-\d\d)?(?P<separator>[T ])?"
@@ -44,7 +45,7 @@ class DatesGuard(Guard):
     def check_call(self, request: Request, call: ToolCall, odds: CallOdds) -> Redirect | None:
         situation = self.situation
         # A read does no harm, and the model may know the day of an event that the user only named.
-        if not situation.is_write(call) and not situation.times_asked:
+        if not situation.is_write(call) and not situation.times_asked and not situation.looking_for:
             return None
         for parameter, value in arguments_of(call, situation.tools[call.name]):
             written = _ISO_MOMENT.fullmatch(value) if isinstance(value, str) and not parameter.has_choices else None
@@ -78,6 +79,8 @@ class DatesGuard(Guard):
         situation = self.situation
         parameters = parameters_of(situation.tools[call.name]).values()
         meant = moments_meant(situation, parameter.required, any(other.unit_seconds for other in parameters))
+        if situation.looking_for and not situation.times_asked:
+            meant += Moments([situation.now.date()], [])
         dates = [day.isoformat() for day in meant.dates]
         times = [f"{clock:%H:%M}" for clock in meant.times]
         day, clock = written["date"] or "", written["time"] or ""
@@ -85,7 +88,7 @@ class DatesGuard(Guard):
         neighbours = [
             str(known + timedelta(days)) for known in meant.dates if 1 < known.year < 9999 for days in (-1, 1)
         ]
-        is_neighbour = not situation.times_asked and day in neighbours
+        is_neighbour = day in neighbours and not situation.times_asked and not read_durations(situation.asked)
         has_unread_year = bool(re.search(rf"(?<!\d){day[:4]}(?!\d)", situation.asked_without_times))
         if not day or day in dates or is_neighbour or has_unread_year:
             dates = [day]

@@ -8,7 +8,7 @@ from onhand.guards.asking import ask_for, leave_out_or_ask, report_failure
 from onhand.guards.context.candidates import Candidates
 from onhand.guards.context.exchanges import text_of_arguments
 from onhand.guards.context.lookups import lookups_for
-from onhand.guards.context.parameters import Parameter, arguments_of
+from onhand.guards.context.parameters import Parameter, arguments_of, is_search
 from onhand.guards.context.records import mentions, records_in, roots_of, stems_of
 from onhand.guards.effects import effect_of, words_of_name
 from onhand.guards.guard import Guard, Redirect
@@ -16,6 +16,7 @@ from onhand.guards.requests import among, held_to, written_again
 from onhand.messages import ToolCall
 from onhand.models.base import Request
 
+_FEWEST_NEW_WORDS = 2
 _MOST_LEAVES = 100
 _MOST_LOOKUPS = 3
 _BY_NAME = {"type": "object", "properties": {"name": {"type": "string", "maxLength": 40}}, "required": ["name"]}
@@ -30,11 +31,29 @@ class IdentifiersGuard(Guard):
             redirect = None
             if isinstance(value, list | dict):
                 redirect = self._check_nested(request, call, parameter, value)
+            elif parameter.takes_path and not situation.is_write(call):
+                redirect = self._check_file_to_read(request, call, parameter, value)
             elif self._must_be_known(call, parameter, value) and not self._was_given(call, parameter, value):
                 redirect = self._check(request, call, parameter, value)
             if redirect:
                 return redirect
         return None
+
+    def _check_file_to_read(
+        self, request: Request, call: ToolCall, parameter: Parameter, value: Any
+    ) -> Redirect | None:
+        """Asked about something new, a model reads the file that it read last, or makes one up. A search is surer."""
+        situation = self.situation
+        searches = [tool for tool in situation.reads if is_search(tool)]
+        if not searches or not parameter.required or situation.turn.steps or situation.withheld:
+            return None
+        about = roots_of(situation.asked) - roots_of(situation.tools[call.name].description)
+        is_named = bool(roots_of(str(value).rpartition("/")[2].rsplit(".", 1)[0]) & about)
+        is_new = len(about - roots_of(situation.known_before)) >= _FEWEST_NEW_WORDS
+        is_known = mentions(situation.everything, value)
+        if mentions(situation.asked, value) or (is_known and (is_named or not is_new)):
+            return None
+        return Redirect(f"The user did not name {value}, so the files are searched.", among(request, searches))
 
     def _must_be_known(self, call: ToolCall, parameter: Parameter, value: Any) -> bool:
         """A read does no harm, so it is stopped only for what the model plainly cannot know."""

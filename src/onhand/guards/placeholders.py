@@ -18,8 +18,6 @@ _DOUBTFUL = -0.7
 _MOST_WORDS = 8
 _LONGEST_ASSENT = 4
 _LONGEST_REPLY = 500
-_COMPOSED = {"summary", "subject", "reason", "description", "title", "query", "timezone", "zone", "code", "command"}
-"""Words in the names of parameters whose text the model is expected to compose or to know."""
 _YEAR = re.compile(r"\b20\d\d\b")
 
 
@@ -58,7 +56,7 @@ class PlaceholdersGuard(Guard):
     ) -> Redirect | None:
         situation = self.situation
         is_blank = parameter.required and not value.strip() and not situation.turn.steps
-        could_be_stand_in = is_doubtful and len(value.split()) <= _MOST_WORDS and not _COMPOSED & set(parameter.words)
+        could_be_stand_in = is_doubtful and len(value.split()) <= _MOST_WORDS and not parameter.is_composed
         if not is_blank and not (could_be_stand_in and self._is_unheard_of(value)):
             return None
         reply = situation.turn.typed.strip()

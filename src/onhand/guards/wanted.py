@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import cached_property
 
 from onhand.events import CallOdds, Opening
-from onhand.guards.asking import ask_whether
-from onhand.guards.context.parameters import takes_id
+from onhand.guards.context.parameters import is_search, parameters_of, takes_id
+from onhand.guards.context.records import roots_of
 from onhand.guards.effects import effect_of
 from onhand.guards.fitted.evidence import Evidence
 from onhand.guards.fitted.probes import is_fitted, mood_of
-from onhand.guards.fitted.signals import at_best, chance_of, signals_of
+from onhand.guards.fitted.signals import Signals, at_best, chance_of, signals_of
 from onhand.guards.guard import Guard, Redirect
 from onhand.guards.requests import among, in_prose
 from onhand.messages import ToolCall
@@ -25,8 +25,10 @@ FURTHEST_OPENER = 2.5
 """A call is tried if its opener is no further than this behind the likeliest token."""
 _WORTH_TRYING = 0.5
 _PLAINLY_WANTED = 0.85
+_LEAST_FOR_A_HAND_OVER = 0.05
 _LEAST_FOR_A_LATER_READ = 0.2
-_LEAST_FOR_A_WRITE = 0.6
+_LEAST_FOR_A_LATER_WRITE = 0.4
+_HALF = 0.5
 _LIKELY_A_WRITE = 0.5
 _SURE_OF_EFFECT = 0.7
 _SURELY_A_READ = 0.7
@@ -58,17 +60,27 @@ class WantedGuard(Guard):
         margin = situation.opening.call_margin if situation.opening and not situation.accepted else SURE
         signals = signals_of(call, situation.tools[call.name], odds, margin, self._evidence, self._mood(request))
         call.confidence = round(chance_of("right", signals), 3)
-        if not self._applies or situation.accepted or situation.withheld or self._is_plainly_asked_for(call):
+        if not self._applies or situation.accepted or situation.withheld or self._is_plainly_asked_for(call, signals):
             return None
         chance = self._chance_in_dialogue if self._is_follow_up else chance_of("wanted", signals)
         reason = f"The chance that a call is wanted here is only {chance:.0%}."
-        is_later_read = self._is_follow_up and not situation.is_write(call)
-        if chance < (_LEAST_FOR_A_LATER_READ if is_later_read else LEAST_WANTED):
+        if chance < self._least_chance(call):
             return Redirect(reason, self._answering(request))
-        gives_a_value = situation.replies_to_question or situation.times_asked
-        if chance < _LEAST_FOR_A_WRITE and self._is_follow_up and situation.is_write(call) and not gives_a_value:
-            return Redirect(reason, say=ask_whether(call))
         return None
+
+    def _least_chance(self, call: ToolCall) -> float:
+        situation = self.situation
+        if not self._is_follow_up:
+            return LEAST_WANTED
+        gives_a_value = situation.replies_to_question or situation.times_asked
+        if not situation.is_write(call):
+            return _LEAST_FOR_A_LATER_READ
+        tool = situation.tools[call.name]
+        # A hand-over to a person changes no record, and asking for one sounds like taking leave.
+        is_hand_over = {parameter.last_word for parameter in parameters_of(tool).values()} in ({"summary"}, {"reason"})
+        if is_hand_over and roots_of(situation.turn.typed) & roots_of(tool.description):
+            return _LEAST_FOR_A_HAND_OVER
+        return LEAST_WANTED if gives_a_value else _LEAST_FOR_A_LATER_WRITE
 
     def _answering(self, request: Request) -> Request:
         """Asked to do what no tool does, a model that sees tools says that it did. Without them it declines."""
@@ -76,12 +88,14 @@ class WantedGuard(Guard):
             return replace(in_prose(request), tools=())
         return in_prose(request)
 
-    def _is_plainly_asked_for(self, call: ToolCall) -> bool:
-        """A guessed id makes a call look unwanted, when all it needs is a look-up."""
+    def _is_plainly_asked_for(self, call: ToolCall, signals: Signals) -> bool:
+        """A guessed value makes a call look unwanted, when all that it needs is a look-up or a question."""
         situation = self.situation
         if not situation.is_write(call):
             return self._asks_for_a_search
         tool = situation.tools[call.name]
+        if signals.named >= _HALF and signals.ungrounded >= _HALF and situation.wants_write > _SURE_OF_EFFECT:
+            return True
         return takes_id(tool) and bool(situation.intent and situation.intent[effect_of(tool)] > _SURE_OF_EFFECT)
 
     @property
@@ -96,7 +110,7 @@ class WantedGuard(Guard):
     def _asks_for_a_search(self) -> bool:
         """A search takes any question, so the model's belief that it cannot know the answer is no reason to skip it."""
         situation = self.situation
-        can_search = any("query" in tool.schema.get("required", ()) for tool in situation.reads)
+        can_search = any(map(is_search, situation.reads))
         return can_search and bool(situation.intent and situation.intent["read"] > _SURELY_A_READ)
 
     @property

@@ -36,10 +36,11 @@ class Candidates:
 
     def best_for(self, words: str, ignored: set[str]) -> list[Any]:
         """Those that the words describe best. A word that describes many says little."""
-        wanted = roots_of(words) - ignored
+        wanted = roots_of(words)
         for word in stems_of(words):  # "the chair" is the armchair
             compounds = [whole for whole in self._long_words if len(word) >= _SHORTEST_PART and whole.endswith(word)]
             wanted |= roots_of(" ".join(compounds))
+        wanted -= ignored
         spread = Counter(root for roots in self.described.values() for root in roots)
         scores = {value: sum(1 / spread[root] for root in roots & wanted) for value, roots in self.described.items()}
         best = max(scores.values(), default=0)

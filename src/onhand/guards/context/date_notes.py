@@ -1,7 +1,5 @@
 """Notes that show the model what the user's words for dates mean, so that it has only to copy them."""
 
-from datetime import date
-
 from onhand.guards.context.moments import recent_past
 from onhand.guards.context.situation import Situation
 from onhand.reading import TimeMention
@@ -21,16 +19,16 @@ def notes_on(situation: Situation, text: str) -> str:
         phrase = text[mention.start : mention.end]
         needs_working_out = mention.dates and str(mention.dates[0].year) not in phrase
         if needs_working_out:
-            notes.append(f"{phrase} = {_readings(mention, situation.now.date())}")
+            notes.append(f"{phrase} = {_readings(mention, situation)}")
     return "; ".join(notes)
 
 
-def _readings(mention: TimeMention, today: date) -> str:
+def _readings(mention: TimeMention, situation: Situation) -> str:
     """All of them, so that a doubtful one does not look certain. A doubtful time of day is left to the model."""
     if mention.last_date:
         other_starts = "".join(f", or from {day}" for day in mention.dates[1:])
         return f"{mention.dates[0]} to {mention.last_date}{other_starts}"
     clock = f" {mention.times[0]:%H:%M}" if len(mention.times) == 1 else ""
     coming = " or ".join(f"{day}{clock}" for day in mention.dates)
-    past = "".join(f", or if past {day}" for day in recent_past(mention, today))
+    past = "".join(f", or if past {day}" for day in recent_past(mention, situation))
     return coming + past

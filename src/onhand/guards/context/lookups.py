@@ -13,12 +13,17 @@ def lookups_for(situation: Situation, tool: ToolDefinition, parameter: Parameter
         needed = parameters_of(read).get(parameter.name)
         if read.name != tool.name and not (needed and needed.required):
             reads.append(read)
-    if not situation.times_asked:  # a read by day needs a day
-        reads = [read for read in reads if not needs_time(read)] or reads
-    for subject in (subject_of(parameter) or stems_of(parameter.label), stems_of_name(tool.name)):
-        if related := [read for read in reads if subject & (stems_of_name(read.name) | stems_of(read.description))]:
-            return related
-    return reads if parameter.takes_id or parameter.takes_path else []
+    related = _related(reads, subject_of(parameter) or stems_of(parameter.label))
+    related = related or _related(reads, stems_of_name(tool.name))
+    if not related and (parameter.takes_id or parameter.takes_path):
+        related = reads
+    if situation.times_asked:
+        return related
+    return [read for read in related if not needs_time(read)] or related  # a read by day needs a day
+
+
+def _related(reads: list[ToolDefinition], subject: set[str]) -> list[ToolDefinition]:
+    return [read for read in reads if subject & (stems_of_name(read.name) | stems_of(read.description))]
 
 
 def subject_of(parameter: Parameter) -> set[str]:

@@ -4,11 +4,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
+from onhand.guards.context.parameters import takes_time
 from onhand.guards.context.situation import Situation
+from onhand.guards.effects import words_of_name
+from onhand.messages import ToolDefinition
 from onhand.reading import DurationMention, TimeMention, read_durations, read_numbers
 
 _LONGEST_SPAN_DAYS = 62
 _RECENT_DAYS = 120
+_WORDS_OF_RECORDS = {"log", "logs", "logged", "record", "recorded", "history", "past", "last", "was", "were", "spent"}
 _MOST_SHIFTED = 8
 
 
@@ -32,13 +36,13 @@ def moments_meant(situation: Situation, may_be_today: bool, takes_duration: bool
     """
     today = situation.now.date()
     mentions = _mentions_in_request(situation)
-    said = _moments_of(mentions, today)
-    known = _moments_of(situation.times_in(situation.at_hand), today)
+    said = _moments_of(mentions, situation)
+    known = _moments_of(situation.times_in(situation.at_hand), situation)
     meant = Moments(said.dates or known.dates, said.times or known.times)
     if said.times and not said.dates and (may_be_today or not known.dates):
         meant += Moments([today, today + timedelta(days=1)], [])
     if not said.times:
-        meant += Moments([], _bare_hours(situation))
+        meant += Moments([], bare_hours(situation))
     durations = read_durations(situation.asked_without_times)
     if not durations:
         return meant
@@ -46,9 +50,16 @@ def moments_meant(situation: Situation, may_be_today: bool, takes_duration: bool
     return meant + shifted if mentions or takes_duration else shifted
 
 
-def recent_past(mention: TimeMention, today: date) -> list[date]:
-    """In January, "3 December" may well be the last one, and "3 March" is not."""
-    return [day for day in mention.past_dates if (today - day).days < _RECENT_DAYS]
+def recent_past(mention: TimeMention, situation: Situation) -> list[date]:
+    """To a calendar, "Tuesday" is the coming one. To tools that keep a record of what happened, it may be the last."""
+    if not mention.past_dates or not any(_looks_back(tool) for tool in situation.request.tools):
+        return []
+    return [day for day in mention.past_dates if (situation.now.date() - day).days < _RECENT_DAYS]
+
+
+def _looks_back(tool: ToolDefinition) -> bool:
+    words = words_of_name(f"{tool.name} {tool.description[:200]}")
+    return bool(_WORDS_OF_RECORDS.intersection(words)) and takes_time(tool)
 
 
 def _mentions_in_request(situation: Situation) -> list[TimeMention]:
@@ -59,11 +70,11 @@ def _mentions_in_request(situation: Situation) -> list[TimeMention]:
     return mentions[::-1]
 
 
-def _moments_of(mentions: list[TimeMention], today: date) -> Moments:
+def _moments_of(mentions: list[TimeMention], situation: Situation) -> Moments:
     dates: list[date] = []
     times: list[time] = []
     for mention in mentions:
-        dates += [*mention.dates, *recent_past(mention, today)]
+        dates += [*mention.dates, *recent_past(mention, situation)]
         times += mention.times
         if mention.last_date:
             length = min((mention.last_date - mention.dates[0]).days, _LONGEST_SPAN_DAYS)
@@ -72,7 +83,7 @@ def _moments_of(mentions: list[TimeMention], today: date) -> Moments:
     return Moments(list(dict.fromkeys(dates)), list(dict.fromkeys(times)))
 
 
-def _bare_hours(situation: Situation) -> list[time]:
+def bare_hours(situation: Situation) -> list[time]:
     """As in "make it 4"."""
     numbers = read_numbers(situation.without_times(situation.turn.typed))
     hours = [int(number.values[0]) for number in numbers if number.values[0] in range(24)]

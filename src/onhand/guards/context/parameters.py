@@ -11,6 +11,7 @@ from onhand.messages import Schema, ToolCall, ToolDefinition
 
 _ID_WORDS = {"id", "ids", "uuid", "guid", "sku", "ref", "reference"}
 _HANDLE_WORDS = {"phone", "telephone", "mobile", "email", "iban", "address"}
+_COMPOSED_WORDS = {"summary", "subject", "reason", "description", "title", "query", "timezone", "code", "command"}
 _PATH_WORDS = {"path", "file", "filename", "filepath"}
 SECONDS_IN = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "nights": 86_400, "weeks": 604_800}
 SECONDS_IN |= {"months": 30 * 86_400, "years": 365 * 86_400}
@@ -71,6 +72,11 @@ class Parameter:
         return self.schema.get("type") == "string" and self.last_word in _PATH_WORDS
 
     @property
+    def is_composed(self) -> bool:
+        """Whether the model is expected to compose its text, or to know it."""
+        return bool(_COMPOSED_WORDS & set(self.words))
+
+    @property
     def takes_number(self) -> bool:
         return self.schema.get("type") in ("integer", "number")
 
@@ -123,6 +129,10 @@ def parameters_of(tool: ToolDefinition) -> dict[str, Parameter]:
 
 def takes_id(tool: ToolDefinition) -> bool:
     return any(parameter.takes_id for parameter in parameters_of(tool).values())
+
+
+def is_search(tool: ToolDefinition) -> bool:
+    return "query" in tool.schema.get("required", ())
 
 
 def is_calculator(tool: ToolDefinition) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from functools import cached_property
 
+from onhand.guards.context.moments import bare_hours
 from onhand.guards.context.parameters import Parameter, parameters_of
 from onhand.guards.context.records import roots_of
 from onhand.guards.context.situation import Situation
@@ -75,7 +76,7 @@ class Suitability:
         rest = situation.asked_without_times
         last_result = "".join(step.result[:200] for exchange in situation.exchanges[-2:-1] for step in exchange.steps)
         return {
-            "time": bool(situation.times_asked),
+            "time": bool(situation.times_asked or (bare_hours(situation) and situation.times_in(last_result))),
             "number": bool(read_numbers(rest)),
             "duration": bool(read_durations(situation.asked)),
             "sum": len(read_numbers(rest)) > 1 or bool(read_numbers(rest) and read_numbers(last_result)),
