@@ -58,12 +58,9 @@ def test_a_missing_date_is_asked_for_and_the_reply_completes_the_call():
     assert calls_of(done) == [("create_event", {"title": "Haircut", "start": "2027-01-07T10:00"})]
 
 
-def test_an_optional_date_is_left_out_if_nobody_gave_it_and_put_in_if_they_did():
+def test_an_optional_date_is_left_out_if_nobody_gave_it():
     invented = turn([add_todo], "Add milk", call("add_todo", title="milk", due="2025-01-01"), "Added.")
     assert calls_of(invented) == [("add_todo", {"title": "milk"})]
-    with_date = call("add_todo", title="milk", due="2027-01-08")
-    forgotten = turn([add_todo], "Add milk for Friday", call("add_todo", title="milk"), with_date, "Added.")
-    assert calls_of(forgotten) == [("add_todo", with_date.arguments)] and "timing" in guards_of(forgotten)
 
 
 def test_a_correction_keeps_the_day_of_what_it_corrects():

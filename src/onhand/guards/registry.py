@@ -15,7 +15,6 @@ from onhand.guards.identifiers import IdentifiersGuard
 from onhand.guards.placeholders import PlaceholdersGuard
 from onhand.guards.questions import QuestionsGuard
 from onhand.guards.repeats import RepeatsGuard
-from onhand.guards.timing import TimingGuard
 from onhand.guards.wanted import WantedGuard
 
 # First whether to call, then which tool, then its values, and last the answer.
@@ -27,7 +26,6 @@ GUARDS: tuple[type[Guard], ...] = (
     ChoiceGuard,
     IdentifiersGuard,
     DatesGuard,
-    TimingGuard,
     AmountsGuard,
     PlaceholdersGuard,
     AnswersGuard,
