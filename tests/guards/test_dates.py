@@ -7,7 +7,7 @@ from onhand import Agent, ToolDefinition
 from onhand.testing import call
 from tests.guards.office import add_todo, create_event, delete_emails, move_event, start_timer
 from tests.support import calls_of
-from tests.support.guarded import NOW, GuardedScript, earlier, guards_of, turn
+from tests.support.guarded import NOW, GuardedScript, earlier, turn
 
 
 @pytest.mark.parametrize(
