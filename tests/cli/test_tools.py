@@ -83,3 +83,8 @@ def test_network_tools_are_off_and_say_what_they_send_where(onhand):
     )
     assert "Sends each query to find.example." in onhand("tools", "list").stdout
     assert "name of the environment variable" in onhand("settings", "search_key_env=BSAx-secret").stderr
+
+
+def test_only_known_guards_can_be_turned_off(onhand):
+    assert "dates, amounts" in onhand("settings", "guards_off=date").stderr
+    assert "dates,choice" in onhand("settings", "guards_off=dates,choice").stdout

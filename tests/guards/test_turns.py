@@ -44,6 +44,21 @@ def test_a_question_is_answered_by_a_read():
     assert (calls_of(result), guards_of(result)) == ([("get_gate", {})], ["questions"])
 
 
+@pytest.mark.parametrize(
+    ("prompt", "is_deleted"),
+    [
+        ("Please don't delete event 31", False),
+        ("Never cancel event 31!", False),
+        ("Don't delete the dentist, but do delete event 31", True),
+        ("I don't need event 31, so delete it", True),
+    ],
+)
+def test_a_removal_that_the_user_forbade_is_withheld(prompt, is_deleted):
+    result = turn([delete_event], prompt, call("delete_event", event_id=31), "Deleted.")
+    assert bool(result.tool_calls) == is_deleted
+    assert (result.text == "Deleted.") == is_deleted
+
+
 def test_an_answered_call_is_not_repeated():
     result = turn([get_gate], "Gate?", call("get_gate"), call("get_gate"), "It is unlocked.")
     assert (len(result.tool_calls), guards_of(result)) == (1, ["repeats"])

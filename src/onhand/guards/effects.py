@@ -22,6 +22,9 @@ _VERBS: dict[Effect, str] = {
 _EFFECT_OF_VERB = {verb: effect for effect, verbs in _VERBS.items() for verb in verbs.split()}
 _JOINERS = {"and", "or"}
 _RETURNS = re.compile(r"returns? (the|a|an|all)\b", re.IGNORECASE)
+_REMOVAL = re.compile(
+    rf"\b(?P<negation>(?:don['’]?t|do not|never) )?(?:{'|'.join(_VERBS['remove'].split())})\b", re.IGNORECASE
+)
 _REPORTS = {"details", "info", "status", "history", "summary"}
 
 
@@ -35,6 +38,12 @@ def effect_of(tool: ToolDefinition) -> Effect:
         return "read"
     guess = _guess(tool.name, tool.description[:40])
     return "add" if guess == "read" and tool.read_only is False else guess
+
+
+def forbids_removal(text: str) -> bool:
+    """Whether it has a verb of removal, and each of them is negated."""
+    negations = [found["negation"] for found in _REMOVAL.finditer(text)]
+    return bool(negations) and all(negations)
 
 
 @lru_cache(4096)

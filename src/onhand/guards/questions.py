@@ -1,8 +1,8 @@
-"""A question does not cause a write."""
+"""A question does not cause a write, and "don't delete it" does not cause a removal."""
 
 from onhand.events import CallOdds
 from onhand.guards.context.exchanges import has_question_mark
-from onhand.guards.effects import words_of_name
+from onhand.guards.effects import effect_of, forbids_removal, words_of_name
 from onhand.guards.guard import Guard, Redirect
 from onhand.guards.requests import among, in_prose
 from onhand.messages import ToolCall
@@ -11,6 +11,7 @@ from onhand.models.base import Request
 _SURELY_A_QUESTION = 0.7
 _PLAUSIBLE_READ = -2.5
 """The log-probability above which a read's name was a real candidate."""
+_LEFT_ALONE = "I have left it as it is. If there is something that you do want removed, tell me which."
 
 
 class QuestionsGuard(Guard):
@@ -21,6 +22,8 @@ class QuestionsGuard(Guard):
         # A request in several parts may both ask and order.
         if not situation.is_write(call) or situation.calls_written > 1 or situation.request.call_required:
             return None
+        if effect_of(situation.tools[call.name]) == "remove" and forbids_removal(situation.turn.typed):
+            return Redirect("The user said not to remove something, and asked for no removal.", say=_LEFT_ALONE)
         if self._begins_with_the_verb(call) or not self._is_question(request):
             return None
         reason = "The user seems to have asked a question, and this call would change something."

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from onhand import LocalModel
 from onhand.store import settings
 from onhand.testing import ScriptedModel, call
+from tests.support.guarded import GuardedScript
 from tests.support.page import Pausing, agree, answered, exported, field, offered, press, send, type_into
 from tests.support.tiny import write_gguf
 
@@ -184,3 +185,20 @@ def test_an_export_closes_a_code_block_that_was_stopped_and_says_so(visit):
     answered(page, "Stopped.")
     press(page, "Conversation options")
     assert exported(page, "Export Markdown").endswith("```python\nprint(\n```\n\n> Stopped.\n")
+
+
+def test_a_withheld_call_is_shown_under_checks_unless_its_guard_is_off(visit):
+    twice = [call("echo", text="hello"), call("echo", text="hello"), "It said hello."]
+    page = visit(GuardedScript(twice * 2))
+    send(page, "Echo hello")
+    answered(page, "It said hello.")
+    expect(page.locator(".call")).to_have_count(1)
+    page.locator(".checks summary").focus()
+    page.keyboard.press("Enter")
+    expect(page.locator(".checks .plain")).to_be_visible()
+    expect(page.locator(".checks .plain")).to_contain_text("echo")
+
+    settings.update_preferences({"guards_off": "repeats"})
+    send(page, "Echo hello again")
+    expect(page.locator(".call")).to_have_count(3)
+    expect(page.locator(".checks")).to_have_count(1)

@@ -46,3 +46,11 @@ def test_faults_outside_the_input_schema_cost_no_other_tool(server_listing):
     with server_listing(entries) as tools:
         assert {tool.name: tool.definition.description for tool in tools} == {"no_schema": "", "bad_output": "Find."}
         assert len(tools.problems) == 2
+
+
+def test_a_read_only_hint_is_taken_and_a_malformed_one_is_not(server_listing):
+    hints = {"peek": True, "get_token": False, "vague": "yes"}
+    entries = [{"name": name, "annotations": {"readOnlyHint": hint}} for name, hint in hints.items()]
+    with server_listing(entries) as tools:
+        taken = {tool.name: tool.definition.read_only for tool in tools}
+    assert taken == {"peek": True, "get_token": False, "vague": None}
