@@ -14,7 +14,7 @@ def test_a_model_is_tried_and_damage_that_leaves_no_trace_is_found(onhand, hub, 
     hub.repos["acme/m"] = {"m-Q8_0.gguf": tiny_path.read_bytes()}
     onhand("models", "pull", "acme/m")
     sound = onhand("doctor", "--model", "acme/m")
-    assert sound.returncode == 0 and "native; calls are not reviewed" in sound.stdout
+    assert sound.returncode == 0 and "native; the guards' probes are not fitted" in sound.stdout
     [file] = home.rglob("*.gguf")
     file.write_bytes(file.read_bytes()[:-4] + b"rust")
     os.utime(file, (0, 0))

@@ -100,7 +100,7 @@ def test_whole_old_turns_are_dropped_and_the_cut_stays_put(tiny_path):
 
 def test_a_full_context_cuts_the_reply_and_says_so(tiny_path):
     agent = Agent(tiny_path, context_size=64)
-    [*_, done] = agent.stream("x" * 40, temperature=0)
+    [*_, done] = agent.stream("x" * 40, temperature=0, guards=False)
     assert done.result.finish_reason == "length"
     assert "context of 64 tokens is full" in done.result.notices[0]
     with pytest.raises(ContextOverflowError):

@@ -80,6 +80,7 @@ def tensor_places(path: Path) -> dict[str, TensorPlace]:
     def call(function: str, result: type | None, *arguments: object) -> Any:
         return ctypes.CFUNCTYPE(result, *map(type, arguments))((function, ggml))(*arguments)
 
+    call("ggml_log_set", None, _on_log, ctypes.c_void_p(0))  # a wheel holds two copies of this library
     name = ctypes.c_char_p(os.fsencode(path))
     file = ctypes.c_void_p(call("gguf_init_from_file", ctypes.c_void_p, name, _GgufOptions(True, None)))
     if not file:

@@ -96,7 +96,12 @@ class WantedGuard(Guard):
         tool = situation.tools[call.name]
         if signals.named >= _HALF and signals.ungrounded >= _HALF and situation.wants_write > _SURE_OF_EFFECT:
             return True
-        return takes_id(tool) and bool(situation.intent and situation.intent[effect_of(tool)] > _SURE_OF_EFFECT)
+        if not takes_id(tool) or not situation.intent:
+            return False
+        # Where the id must be found first, the probe is split between the look-up and the write.
+        if signals.ungrounded >= _HALF and self._chance_in_dialogue > _PLAINLY_WANTED:
+            return True
+        return situation.intent[effect_of(tool)] > _SURE_OF_EFFECT
 
     @property
     def _applies(self) -> bool:

@@ -220,13 +220,13 @@ def test_a_bad_setting_is_named_and_holds_no_other_back(visit, bad):
     page = visit(ScriptedModel([]))
     press(page, "Settings")
     type_into(page, "Temperature", bad)
-    change_setting(page, "Tool calls", "8")
+    change_setting(page, "Tool calls", "6")
     expect(page.locator("#settings footer")).to_contain_text("“Temperature” was not saved")
     type_into(page, "System prompt", "Be brief.")
     with page.expect_response("**/app/settings"):
         page.keyboard.press("Escape")
     expect(page.locator("#problem")).to_contain_text("“Temperature” was not saved")
-    assert settings.preferences() == settings.Preferences(system="Be brief.", max_tool_calls=8)
+    assert settings.preferences() == settings.Preferences(system="Be brief.", max_tool_calls=6)
     press(page, "Settings")
     expect(field(page, "Temperature")).to_have_value("0.7")
 
@@ -237,8 +237,8 @@ def test_a_provider_that_lacks_its_address_is_saved_once_it_has_one(visit):
     provider = page.get_by_role("combobox")
     provider.press("End")
     expect(page.locator("#settings footer")).to_contain_text("SearXNG needs")
-    change_setting(page, "Tool calls", "8")
-    assert settings.preferences() == settings.Preferences(max_tool_calls=8)
+    change_setting(page, "Tool calls", "6")
+    assert settings.preferences() == settings.Preferences(max_tool_calls=6)
     change_setting(page, "SearXNG address", "https://find.example")
     expect(provider).not_to_have_attribute("aria-invalid", "true")
     assert settings.preferences().search_provider == "searxng"
