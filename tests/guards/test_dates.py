@@ -7,7 +7,7 @@ from onhand import Agent, ToolDefinition
 from onhand.testing import call
 from tests.guards.office import add_todo, create_event, delete_emails, move_event, start_timer
 from tests.support import calls_of
-from tests.support.guarded import NOW, GuardedScript, earlier, turn
+from tests.support.guarded import NOW, GuardedScript, earlier, guards_of, turn
 
 
 @pytest.mark.parametrize(
@@ -58,9 +58,12 @@ def test_a_missing_date_is_asked_for_and_the_reply_completes_the_call():
     assert calls_of(done) == [("create_event", {"title": "Haircut", "start": "2027-01-07T10:00"})]
 
 
-def test_an_optional_date_is_left_out_if_nobody_gave_it():
+def test_an_optional_date_is_left_out_if_nobody_gave_it_and_put_in_if_they_did():
     invented = turn([add_todo], "Add milk", call("add_todo", title="milk", due="2025-01-01"), "Added.")
     assert calls_of(invented) == [("add_todo", {"title": "milk"})]
+    with_date = call("add_todo", title="milk", due="2027-01-08")
+    forgotten = turn([add_todo], "Add milk for Friday", call("add_todo", title="milk"), with_date, "Added.")
+    assert calls_of(forgotten) == [("add_todo", with_date.arguments)] and "timing" in guards_of(forgotten)
 
 
 def test_a_correction_keeps_the_day_of_what_it_corrects():

@@ -15,6 +15,7 @@ from onhand.guards.identifiers import IdentifiersGuard
 from onhand.guards.placeholders import PlaceholdersGuard
 from onhand.guards.questions import QuestionsGuard
 from onhand.guards.repeats import RepeatsGuard
+from onhand.guards.timing import TimingGuard
 from onhand.guards.wanted import WantedGuard
 
 # First whether to call, then which tool, then its values, and last the answer.
@@ -26,6 +27,7 @@ GUARDS: tuple[type[Guard], ...] = (
     ChoiceGuard,
     IdentifiersGuard,
     DatesGuard,
+    TimingGuard,
     AmountsGuard,
     PlaceholdersGuard,
     AnswersGuard,
