@@ -86,5 +86,5 @@ def test_network_tools_are_off_and_say_what_they_send_where(onhand):
 
 
 def test_only_known_guards_can_be_turned_off(onhand):
-    assert "dates, amounts" in onhand("settings", "guards_off=date").stderr
+    assert "identifiers, dates" in onhand("settings", "guards_off=date").stderr
     assert "dates,choice" in onhand("settings", "guards_off=dates,choice").stdout

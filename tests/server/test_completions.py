@@ -14,6 +14,7 @@ WEATHER = function("get_weather", "Get the current weather for a city.", city={"
 TIMER = function("set_timer", "Start a countdown timer.", minutes={"type": "integer"})
 REPORT = {"type": "object", "properties": {"city": {"type": "string"}, "degrees": {"type": "integer"}}}
 REPORT |= {"required": ["city", "degrees"], "additionalProperties": False}
+NOTE = {"name": "note", "schema": {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}}
 
 
 def post(client, *messages, **options):
@@ -172,3 +173,9 @@ def test_sixteen_clients_at_once_each_get_their_own_answer(real):
     with ThreadPoolExecutor(16) as clients:
         answers = list(clients.map(ask, range(10, 26), things.split()))
     assert answers == [(f"set_{thing}_level", {"level": n}) for n, thing in enumerate(things.split(), 10)]
+
+
+def test_a_json_answer_that_loops_is_closed_and_reported(real):
+    reply = post(real, "Hi", logit_bias={"0": 100}, response_format={"type": "json_schema", "json_schema": NOTE}).json()
+    assert set(json.loads(reply["choices"][0]["message"]["content"])["text"]) == {"!"}
+    assert reply["notices"] == ["The reply was ended because the model kept repeating itself."]

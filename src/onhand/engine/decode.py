@@ -45,10 +45,12 @@ class Decoding:
     _written: bytes = field(default=b"", init=False)
     _free: int = field(default=0, init=False)
 
-    def insert(self, tokens: list[int]) -> None:
+    def insert(self, tokens: list[int]) -> bool:
         """Have these tokens come next, if the grammar allows them here."""
-        if not self._queued and self.constraint.allows(tokens):
-            self._queued = tokens.copy()
+        if self._queued or not tokens or not self.constraint.allows(tokens):
+            return False
+        self._queued = tokens.copy()
+        return True
 
     def __iter__(self) -> Iterator[int]:
         cache = self.cache

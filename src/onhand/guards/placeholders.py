@@ -19,6 +19,8 @@ _MOST_WORDS = 8
 _LONGEST_ASSENT = 4
 _LONGEST_REPLY = 500
 _YEAR = re.compile(r"\b20\d\d\b")
+_NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ]\w+")
+"""A word with a capital that does not begin a sentence."""
 
 
 class PlaceholdersGuard(Guard):
@@ -36,6 +38,8 @@ class PlaceholdersGuard(Guard):
                 redirect = self._check_text(request, call, parameter, value, is_doubtful)
             else:
                 redirect = self._check_query(request, call, parameter, value)
+            if not redirect and is_doubtful and not self.situation.is_write(call):
+                redirect = self._check_filter(request, call, parameter, value)
             if redirect:
                 return redirect
         return self._check_something_changes(call)
@@ -50,6 +54,17 @@ class PlaceholdersGuard(Guard):
         if situation.looking_for or (is_doubtful and situation.is_write(call)):
             return leave_out_or_ask(situation, request, call, parameter)
         return None
+
+    def _check_filter(self, request: Request, call: ToolCall, parameter: Parameter, value: str) -> Redirect | None:
+        """A read with a filter that nobody gave answers another question."""
+        situation = self.situation
+        if parameter.required or not self._is_unheard_of(value):
+            return None
+        # The value may have been worked out from a name, as a time zone is from a country.
+        names = roots_of(" ".join(_NAME.findall(situation.asked_without_times)))
+        if names - roots_of(text_of_arguments(call)):
+            return None
+        return leave_out_or_ask(situation, request, call, parameter)
 
     def _check_text(
         self, request: Request, call: ToolCall, parameter: Parameter, value: str, is_doubtful: bool

@@ -8,6 +8,7 @@ from onhand.guards.answers import AnswersGuard
 from onhand.guards.arithmetic import ArithmeticGuard
 from onhand.guards.chains import ChainsGuard
 from onhand.guards.choice import ChoiceGuard
+from onhand.guards.copying import CopyingGuard
 from onhand.guards.dates import DatesGuard
 from onhand.guards.figures import FiguresGuard
 from onhand.guards.guard import Guard
@@ -25,6 +26,7 @@ GUARDS: tuple[type[Guard], ...] = (
     ChainsGuard,
     QuestionsGuard,
     ChoiceGuard,
+    CopyingGuard,
     IdentifiersGuard,
     DatesGuard,
     TimingGuard,

@@ -57,3 +57,11 @@ class UniqueKeys:
         for byte in piece:
             trial.read(byte)
         return not trial.repeated_a_key
+
+    @property
+    def closing(self) -> str:
+        """The text that ends the open string, arrays and objects."""
+        text = "" if self._place.string is None else '"'
+        for keys in reversed(self._place.open_keys):
+            text += "]" if keys is None else "}"
+        return text

@@ -26,6 +26,9 @@ from onhand.models.odds import Tracer, margin_of
 from onhand.models.progress import Progress
 from onhand.models.prompting import Prompt, Prompter, map_strings
 
+_LONGEST_WAIT_TO_CLOSE = 32
+"""In tokens: enough to finish a key and begin its value."""
+
 
 class _StopTexts:
     """Ends the prose before the first of some texts."""
@@ -107,6 +110,7 @@ class Replier:
         if keys:
             decoding.permits = lambda token: keys.allows(self._vocabulary.pieces[token])
         finish: Literal["stop", "length", "cancelled"] = "stop"
+        is_closing, looped_tokens = False, 0
         self._tune(sampler, progress)
         try:
             for token in decoding:
@@ -126,10 +130,15 @@ class Replier:
                         decoding.prompt = prompt
                 if stop.reached or constraint.finished:
                     break
-                if runaway := progress.runaway:
-                    finish = "length"
-                    yield Notice(runaway)
-                    break
+                if not is_closing and (runaway := progress.runaway):
+                    # JSON that loops is closed at the first place where that leaves it valid.
+                    is_closing = keys is not None and decoding.insert(self._vocabulary.encode_text(keys.closing))
+                    looped_tokens += 1
+                    if is_closing or keys is None or looped_tokens > _LONGEST_WAIT_TO_CLOSE:
+                        yield Notice(runaway)
+                        if not is_closing:
+                            finish = "length"
+                            break
                 if interrupt.is_set() or progress.out_of_tokens:
                     finish = "cancelled" if interrupt.is_set() else "length"
                     break

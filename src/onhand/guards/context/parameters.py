@@ -77,6 +77,11 @@ class Parameter:
         return bool(_COMPOSED_WORDS & set(self.words))
 
     @property
+    def is_code(self) -> bool:
+        """Whether its text follows some standard, such as a zone's name or an address, and not the user's spelling."""
+        return bool({"timezone", "zone", "tz", "url", "slug", "code", "email", "username"} & set(self.words))
+
+    @property
     def takes_number(self) -> bool:
         return self.schema.get("type") in ("integer", "number")
 
