@@ -1,6 +1,6 @@
 """llama-server, as the xllamacpp wheel ships it, on loopback.
 
-python -m benchmarks.peer MODEL.gguf PORT [--flash] [--ngram] [--context N] [--threads N]
+python -m benchmarks.peer MODEL.gguf PORT [--flash] [--ngram] [--context N] [--threads N] [--slots N]
 """
 
 import argparse
@@ -16,13 +16,14 @@ if __name__ == "__main__":
     parser.add_argument("--ngram", action="store_true")
     parser.add_argument("--context", type=int, default=8192)
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--slots", type=int, default=1)
     options = parser.parse_args()
 
     params = xllamacpp.CommonParams()
     params.model.path = options.model
     params.hostnames, params.port = ["127.0.0.1"], options.port
     params.use_jinja, params.ui, params.warmup, params.verbosity = True, False, False, 0
-    params.n_ctx, params.n_parallel = options.context, 1
+    params.n_ctx, params.n_parallel = options.context, options.slots
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = options.threads
     flash = xllamacpp.llama_flash_attn_type
     params.flash_attn_type = (

@@ -1,6 +1,7 @@
-"""What the speed benchmark sends. Only `everyday` was looked at while tuning. Expected calls are model-labelled."""
+"""What the speed benchmark sends. Only `tuned on` was looked at while tuning. Expected calls are model-labelled."""
 
 import json
+import random
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,20 +52,53 @@ _AT_HOME = [
     case("Play something by Nina Simone", "play_music", {"playing": "Sinnerman"}, artist="Nina Simone"),
     case("Put 6 eggs on the shopping list", "add_to_list", {"items": 4}, item="eggs", quantity=6),
     case("How much energy did we use this week?", "get_energy_use", {"kwh": 61.4, "cost": 17.2}, period="week"),
+    case("Switch on the light in the nursery", "set_light", {"ok": True}, room="nursery", state="on"),
+    case("Make it 22 degrees in here, please.", "set_thermostat", {"target": 22, "current": 20.5}, degrees=22),
+    case("I'd like to hear Fleetwood Mac", "play_music", {"playing": "Landslide"}, artist="Fleetwood Mac"),
+    case("Add olive oil to my shopping list.", "add_to_list", {"items": 5}, item="olive oil"),
+    case("What's our energy use today?", "get_energy_use", {"kwh": 8.9, "cost": 2.45}, period="today"),
 ]
 _AT_WORK = [
     case("Where is order A-20417?", "get_order", {"status": "shipped", "arrives": "14 May"}, order_id="A-20417"),
     case("Find the customer Ingrid Halvorsen.", "find_customer", {"email": "ih@example.com"}, name="Ingrid Halvorsen"),
     case("Convert 250 EUR to USD", "convert_currency", {"amount": 271.35}, amount=250, source="EUR", target="USD"),
     case("Is KTL-88 in stock?", "get_stock", {"sku": "KTL-88", "in_stock": 12}, sku="KTL-88"),
+    case("Has order B-77102 gone out yet?", "get_order", {"status": "packing"}, order_id="B-77102"),
+    case("Look up the customer Tunde Okoro", "find_customer", {"phone": "555-0142", "orders": 7}, name="Tunde Okoro"),
+    case("What is 80 GBP in JPY?", "convert_currency", {"amount": 15312}, amount=80, source="GBP", target="JPY"),
+    case("How many of MUG-12 do we have?", "get_stock", {"sku": "MUG-12", "in_stock": 140}, sku="MUG-12"),
+    case(
+        "Save a note: the window cleaner comes on Fridays",
+        "save_note",
+        "Saved.",
+        text="the window cleaner comes on Fridays",
+    ),
+    case(
+        "Open the document Opening Hours", "read_document", "Weekdays 9 to 6. Saturdays 10 to 4.", title="Opening Hours"
+    ),
 ]
-_NOTES = [
-    "The supplier rang at noon to say that the second pallet was left at the wrong depot, and that a driver will bring "
-    "it over on Thursday morning before the shop opens, so somebody needs to be at the back door from seven.",
-    "For the spring window use the tall green shelves from the basement, put the enamel jugs on top, keep the prices "
-    "off the glass this time, and ask the printer whether the banner can be a metre wider than last year's was.",
-    "When the card reader freezes, hold the yellow key for ten seconds, wait until it beeps twice, and only then take "
-    "the cable out, because otherwise it forgets the day's payments and the totals will not match in the evening.",
+_SUBJECTS = ["Returns", "Deliveries", "Complaints", "Visitors", "Refunds", "Orders", "Repairs", "Bookings", "Enquiries", "Exchanges", "Reviews", "Callbacks", "Samples", "Vouchers", "Invoices", "Pickups", "Renewals", "Quotes", "Signups", "Rentals"]
+_QUESTIONS = [
+    "Why is the sky blue?",
+    "Give me three tips for sleeping better.",
+    "Write a haiku about a ferry.",
+    "What is a leap year?",
+    "Explain tides to a child.",
+    "How do I get a wine stain out of a shirt?",
+    "What is the difference between a virus and a bacterium?",
+    "Suggest a name for a bakery, and say why.",
+    "Write a Python function that reverses a string.",
+    "Who was Ada Lovelace?",
+    "Is it better to rent or to buy?",
+    "Describe the taste of a mango.",
+    "How does a bicycle gear work?",
+    "Write a two-line apology for missing a meeting.",
+    "What should I pack for a weekend of hiking?",
+    "¿Qué es la fotosíntesis?",
+    "Why do cats purr?",
+    "Summarise the plot of Hamlet.",
+    "What does a mortgage broker do?",
+    "How can I learn to juggle?",
 ]
 
 
@@ -78,33 +112,30 @@ def _report(subject, seed):
     return " ".join(lines)[:4000]
 
 
+def _in_new_orders(cases):
+    """Each case gets the tools in an order of its own, which no cache has seen."""
+    generator = random.Random(0)
+    tools = HOME + OFFICE
+    return [one | {"tools": generator.sample(tools, len(tools))} for one in cases]
+
+
 def workloads():
     turns = json.loads(TURNS.read_text())
-    fresh = [
-        it | {"tools": [*(HOME + OFFICE)[n + 1 :], *(HOME + OFFICE)[: n + 1]]}
-        for n, it in enumerate(_AT_HOME[:2] + _AT_WORK[:2])
+    untuned = [one for pair in zip(_AT_HOME, _AT_WORK, strict=True) for one in pair]
+    documents = [
+        case(
+            f"Read the document {title} and sum it up in a sentence.",
+            "read_document",
+            _report(title, seed),
+            title=title,
+        )
+        for seed, title in enumerate(_SUBJECTS, 3)
     ]
-    lights = [
-        case(f"Turn {state} the {room} light.", "set_light", {"ok": True}, room=room, state=state)
-        for room, state in zip(["hall", "bedroom", "porch", "attic", "garage"], ["on", "off"] * 3, strict=False)
-    ]
-    stock = [case(f"Check the stock of B{n}7.", "get_stock", {"in_stock": n * 3}, sku=f"B{n}7") for n in range(1, 7)]
-    questions = ["Why is the sky blue?", "Give me three tips for sleeping better.", "Write a haiku about a ferry."]
     return {
-        "everyday": Workload(turns["cases"], turns["tools"]),
-        "home": Workload(_AT_HOME, HOME),
-        "office": Workload(_AT_WORK, OFFICE),
-        "long arguments": Workload(
-            [case(f'Save this note: "{it}"', "save_note", "Saved.", text=it) for it in _NOTES], OFFICE
-        ),
-        "4,000-character result": Workload(
-            [
-                case(f"Read the document {it} and sum it up in a sentence.", "read_document", _report(it, n), title=it)
-                for n, it in ((3, "Returns"), (5, "Deliveries"))
-            ],
-            OFFICE,
-        ),
-        "20-turn conversation": Workload(_AT_HOME + stock[:3] + lights + _AT_WORK + stock[3:], HOME + OFFICE[:4], True),
-        "tools never seen": Workload(fresh),
-        "plain chat": Workload([case(it) for it in [*questions, "What is a leap year?", "Explain tides to a child."]]),
+        "tuned on": Workload(turns["cases"], turns["tools"]),
+        "everyday": Workload(untuned, HOME + OFFICE),
+        "4,000-character result": Workload(documents, OFFICE),
+        "20-turn conversation": Workload(untuned[::-1], OFFICE + HOME, one_conversation=True),
+        "tools never seen": Workload(_in_new_orders(untuned)),
+        "plain chat": Workload([case(question) for question in _QUESTIONS]),
     }

@@ -2,11 +2,10 @@
 
 import os
 from dataclasses import dataclass
-from pathlib import Path
 
 from onhand.models.base import Model
 from onhand.store import settings
-from onhand.weights import DEFAULT_MODEL, find_installed
+from onhand.weights import DEFAULT_MODEL, find_installed, locate
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,7 @@ class Recommendation:
 
 
 _RECOMMENDED = (
-    Recommendation(DEFAULT_MODEL, 0.4, "The fastest. Good for simple calls."),
+    Recommendation(DEFAULT_MODEL, 0.7, "The fastest. Good for simple calls."),
     Recommendation("ibm-granite/granite-4.0-1b", 1.7, "A larger one of the same family. Not yet tried with onhand."),
     Recommendation("Qwen/Qwen3-4B-GGUF:Q4_K_M", 2.5, "Reasons before it answers. Not yet tried with onhand."),
     Recommendation("Qwen/Qwen3-8B-GGUF:Q4_K_M", 5.0, "Best with a GPU. Not yet tried with onhand."),
@@ -28,7 +27,7 @@ _preloaded: list[object] = []
 
 
 def recommended() -> list[Recommendation]:
-    from onhand.engine.machine import free_memory
+    from onhand.backends.machine import free_memory
 
     return [it for it in _RECOMMENDED if it is _RECOMMENDED[0] or it.gigabytes * 2e9 < free_memory()]
 
@@ -38,25 +37,35 @@ def local_name(name: str | None) -> str:
     return name or settings.preferences().model or DEFAULT_MODEL
 
 
-def open_model(name: str | None, base_url: str = "", api_key_env: str = "", context_size: int | None = None) -> Model:
+def open_model(
+    name: str | None,
+    base_url: str = "",
+    api_key_env: str = "",
+    context_size: int | None = None,
+    backend: str | None = None,
+) -> Model:
     if base_url:
         from onhand.models.remote import RemoteModel
 
         return RemoteModel(base_url, name or "", api_key_env=api_key_env or None)
     from onhand.models.local import shared_model
 
-    return shared_model(local_name(name), context_size)
+    return shared_model(local_name(name), context_size, backend)
 
 
-def preload(name: str | None) -> None:
+def preload(name: str | None, backend: str | None) -> None:
     """Begin to load a model's weights if they are here, so that this overlaps the rest of starting up."""
-    from onhand.engine.loading import shared_weights
+    from onhand.backends.choice import choose_backend
+    from onhand.backends.loading import shared_weights
 
     name = local_name(name)
     if os.path.isfile(name):  # noqa: PTH113  (a name too long for a path must not raise)
-        _preloaded.append(shared_weights(Path(name)))
+        path = locate(name)
     elif (installed := find_installed(name)) and installed.is_intact():
-        _preloaded.append(shared_weights(installed.path))
+        path = installed.path
+    else:
+        return
+    _preloaded.append(shared_weights(path, choose_backend(name, path, backend).backend))
 
 
 def saved_remote() -> Model | None:

@@ -8,6 +8,7 @@ import typer
 from onhand.agent import Agent
 from onhand.assistant.picking import preload
 from onhand.cli.choosing import (
+    Backend,
     BaseUrl,
     ContextSize,
     KeyVariable,
@@ -40,6 +41,7 @@ def ask(
     temperature: Annotated[float | None, typer.Option(help="For prose. Calls are always decoded greedily.")] = None,
     max_tokens: Annotated[int, typer.Option(help="The longest answer.")] = 2048,
     context_size: ContextSize = None,
+    backend: Backend = None,
     base_url: BaseUrl = None,
     api_key_env: KeyVariable = None,
     thinking: Annotated[bool | None, typer.Option(help="Turn reasoning on or off, if the model allows.")] = None,
@@ -48,13 +50,13 @@ def ask(
 ) -> None:
     """Answer one question, with tools."""
     if not base_url:
-        preload(model)
+        preload(model, backend)
     typed, piped, chosen = " ".join(prompt or ()), _piped(), settings.preferences()
     if not (typed + piped).strip():
         raise OnhandError('There is nothing to answer. Give a question, as in: onhand ask "What is 23% of 890?"')
     offered = chosen_tools(tools, mcp, trust).enabled(built_in=not no_tools)
     approver = _approve if sys.stdin and sys.stdin.isatty() else None
-    runs_on = chosen_model(model, base_url, api_key_env, context_size)
+    runs_on = chosen_model(model, base_url, api_key_env, context_size, backend)
     events = Agent(runs_on, offered, chosen.system if system is None else system, approver).stream(
         typed,
         attachment=piped,

@@ -20,6 +20,7 @@ from onhand.assistant.chat import (
 )
 from onhand.assistant.workbench import Workbench
 from onhand.cli.choosing import (
+    Backend,
     BaseUrl,
     ContextSize,
     KeyVariable,
@@ -56,13 +57,14 @@ def chat(
     mcp: McpFiles = None,
     resume: Annotated[bool, typer.Option("--continue", "-c", help="Go on with the latest conversation.")] = False,
     context_size: ContextSize = None,
+    backend: Backend = None,
     base_url: BaseUrl = None,
     api_key_env: KeyVariable = None,
 ) -> None:
     """Chat in the terminal."""
     with suppress(ImportError):
         importlib.import_module("readline")  # gives `input` editing and the arrow keys
-    session = _Session(chosen_chat_model(model, base_url, api_key_env, context_size), chosen_tools(tools, mcp))
+    session = _Session(chosen_chat_model(model, base_url, api_key_env, context_size, backend), chosen_tools(tools, mcp))
     note(f"{session.model.name}, on {endpoint_of(session.model) or 'this device'}. /help lists the commands.")
     for latest in conversations.search(limit=1) if resume else ():
         session.open(str(latest.id))

@@ -25,17 +25,22 @@ McpFiles = Annotated[
     list[Path] | None, typer.Option("--mcp", metavar="FILE.json", help="Also use the MCP servers in this file.")
 ]
 Shortlist = Annotated[bool, typer.Option(help="Of many tools, show the model only the likely ones.")]
+Backend = Annotated[
+    str | None, typer.Option(metavar="onnx|llama.cpp", help="What runs the model.  [default: the faster that can]")
+]
 ContextSize = Annotated[int | None, typer.Option(help="In tokens.  [default: up to 32768]")]
 
 
-def chosen_model(name: str | None, base_url: str | None, api_key_env: str | None, context_size: int | None) -> Model:
+def chosen_model(
+    name: str | None, base_url: str | None, api_key_env: str | None, context_size: int | None, backend: str | None
+) -> Model:
     if base_url and not name:
         raise OnhandError("With --base-url, also give --model: the model's name at that endpoint.")
-    return picking.open_model(name, base_url or "", api_key_env or "", context_size)
+    return picking.open_model(name, base_url or "", api_key_env or "", context_size, backend)
 
 
 def chosen_chat_model(
-    name: str | None, base_url: str | None, api_key_env: str | None, context_size: int | None
+    name: str | None, base_url: str | None, api_key_env: str | None, context_size: int | None, backend: str | None
 ) -> Model:
     """The same, but with no option given it may be the remote model that was picked in the app."""
     try:
@@ -43,7 +48,7 @@ def chosen_chat_model(
     except OnhandError as error:
         note(f"[The remote model in the settings is not used. {error}]")
         saved = None
-    return saved or chosen_model(name, base_url, api_key_env, context_size)
+    return saved or chosen_model(name, base_url, api_key_env, context_size, backend)
 
 
 def chosen_tools(files: list[Path] | None, mcp: list[Path] | None, trust: list[str] | None = None) -> Workbench:

@@ -12,7 +12,7 @@ import typer
 from onhand import weights
 from onhand.agent import Agent
 from onhand.assistant.picking import local_name
-from onhand.cli.choosing import ModelName
+from onhand.cli.choosing import Backend, ModelName
 from onhand.cli.terminal import say
 from onhand.errors import OnhandError
 from onhand.folders import home
@@ -27,10 +27,11 @@ def version() -> str:
     return metadata.version("onhand")
 
 
-def doctor(model: ModelName = None) -> None:
-    """Check the build, the folders and the model. Exits with 1 if something is broken."""
+def doctor(model: ModelName = None, backend: Backend = None) -> None:
+    """Check the back ends, the folders and the model. Exits with 1 if something is broken."""
     say(f"{'onhand':10} {version()}, on Python {platform.python_version()}, {platform.platform(terse=True)}")
-    sound = [_report(check) for check in (_build, _folders, _database, lambda: _model(model))]
+    checks = (_machine, _onnx_runtime, _llama_cpp, _folders, _database, lambda: _model(model, backend))
+    sound = [_report(check) for check in checks]
     if not all(sound):
         raise typer.Exit(1)
 
@@ -45,16 +46,35 @@ def _report(check: Callable[[], Findings]) -> bool:
     return True
 
 
-def _build() -> Findings:
+def _machine() -> Findings:
+    from onhand.backends import machine
+
+    yield "Machine", f"{machine.usable_cores()} usable cores, {machine.free_memory() / 1e9:.1f} GB of memory free"
+
+
+def _onnx_runtime() -> Findings:
     try:
-        from onhand.engine import build, llama, machine
+        from onhand.backends.onnx import runtime
+    except ImportError as error:
+        raise OnhandError(f"onnxruntime does not load: {error}. Install it again.") from error
+    yield "ONNX", f"onnxruntime {runtime.VERSION}, with its telemetry off"
+
+
+def _llama_cpp() -> Findings:
+    from onhand.backends.choice import LLAMA_CPP_PACKAGE, has_llama_cpp
+
+    if not has_llama_cpp():
+        yield "llama.cpp", f"Not installed. For GGUF files and GPUs: pip install {LLAMA_CPP_PACKAGE}"
+        return
+    try:
+        from onhand.backends.llama_cpp import build, library
     except (ImportError, RuntimeError) as error:
         raise OnhandError(f"llama-cpp-python does not load: {error}. Install it again.") from error
-    yield "Build", f"llama-cpp-python {llama.VERSION}: {llama.features().replace(' = 1 |', ',').removesuffix(' = 1')}"
-    yield "GPU", "Found, and used" if llama.has_gpu() else "None that this build can use"
-    yield "Machine", f"{machine.usable_cores()} usable cores, {machine.free_memory() / 1e9:.1f} GB of memory free"
+    features = library.features().replace(" = 1 |", ",").removesuffix(" = 1")
+    yield "llama.cpp", f"llama-cpp-python {library.VERSION}: {features}"
+    yield "GPU", "Found, and used" if library.has_gpu() else "None that this build can use"
     if reasons := build.shortcomings():
-        rebuild = f"pip install --force-reinstall --no-deps --no-cache-dir llama-cpp-python=={llama.VERSION}"
+        rebuild = f"pip install --force-reinstall --no-deps --no-cache-dir {LLAMA_CPP_PACKAGE}"
         yield "Warning", f"This build is slow. {' '.join(reasons)} Build it here, with any CMAKE_ARGS: {rebuild}"
 
 
@@ -82,7 +102,7 @@ def _database() -> Findings:
         yield "Database", "Sound"
 
 
-def _model(name: str | None) -> Findings:
+def _model(name: str | None, backend: str | None) -> Findings:
     name = local_name(name)
     found = weights.find_installed(name)
     if not found and not Path(name).expanduser().exists():
@@ -90,13 +110,15 @@ def _model(name: str | None) -> Findings:
         return
     if found and not found.is_intact(thorough=True):
         raise OnhandError(f"{found.name} is damaged. Run `onhand models rm {found.name}`, then use or pull it again.")
+    from onhand.guards.fitted.probes import is_fitted
+    from onhand.models.local import LocalModel
+
     try:
-        from onhand.guards.fitted.probes import is_fitted
-        from onhand.models.local import LocalModel
-    except (ImportError, RuntimeError):  # reported already
+        model = LocalModel(name, backend=backend, drafts=False, snapshots=False)
+    except (ImportError, RuntimeError):  # a back end that does not load has been reported already
         return
-    model = LocalModel(name, drafts=False, snapshots=False)
     yield "Model", f"{name}, at {model.path}"
+    yield "Back end", f"{model.backend}, because {model.backend_reason}"
     has_probes = is_fitted("wanted", model.fingerprint)
     yield "Tools", f"{model.tool_support}; the guards' probes are {'' if has_probes else 'not '}fitted to these weights"
     agent = Agent(model)

@@ -10,7 +10,16 @@ from typing import Annotated, Any
 import typer
 
 from onhand.agent import Agent
-from onhand.cli.choosing import BaseUrl, ContextSize, KeyVariable, ModelName, ToolFiles, chosen_model, chosen_tools
+from onhand.cli.choosing import (
+    Backend,
+    BaseUrl,
+    ContextSize,
+    KeyVariable,
+    ModelName,
+    ToolFiles,
+    chosen_model,
+    chosen_tools,
+)
 from onhand.cli.terminal import say, say_json
 from onhand.errors import OnhandError
 
@@ -26,6 +35,7 @@ def evaluate(
         float, typer.Option(min=0, max=100, help="Exit with 1 if under this percentage is right.")
     ] = 0,
     context_size: ContextSize = None,
+    backend: Backend = None,
     base_url: BaseUrl = None,
     api_key_env: KeyVariable = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print everything as JSON.")] = False,
@@ -39,7 +49,7 @@ def evaluate(
     cases = read_cases(file)
     offered = chosen_tools(tools, None).enabled(built_in=False) if tools else []
     check_tools(cases, [tool.definition for tool in offered], file)
-    agent = Agent(chosen_model(model, base_url, api_key_env, context_size), offered)
+    agent = Agent(chosen_model(model, base_url, api_key_env, context_size, backend), offered)
     rows: list[dict[str, Any]] = []
     for number, case in enumerate(tqdm(cases, unit="case", leave=False, disable=None), 1):
         name = number if case.id is None else case.id

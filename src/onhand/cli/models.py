@@ -23,7 +23,7 @@ def _list_by_default(context: typer.Context) -> None:
 @app.command("list")
 def list_models() -> None:
     """Show the installed models, and how each supports tools."""
-    from onhand.models.local import tool_support_or_unreadable as support
+    from onhand.models.tool_support import tool_support_or_unreadable as support
 
     rows = [(model.name, f"{model.size / 1e6:,.0f} MB", support(model.path)) for model in weights.installed()]
     if rows:
@@ -35,9 +35,12 @@ def list_models() -> None:
 @app.command()
 def pull(model: Model = None) -> None:
     """Download or import a model, so that it works offline."""
-    from onhand.models.local import tool_support
+    from onhand.backends.choice import choose_backend
+    from onhand.backends.loading import prepare
+    from onhand.models.tool_support import tool_support
 
     found = weights.locate(model)
+    prepare(found, choose_backend(model, found).backend)
     say(f"{model or weights.DEFAULT_MODEL} is ready. Tool support: {tool_support(found)}.")
 
 

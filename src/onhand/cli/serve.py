@@ -9,6 +9,7 @@ import typer
 
 from onhand.assistant.picking import preload
 from onhand.cli.choosing import (
+    Backend,
     BaseUrl,
     ContextSize,
     KeyVariable,
@@ -34,12 +35,13 @@ def serve(
     queue: Annotated[int, typer.Option(min=0, help="How many requests may wait.")] = 32,
     shortlist: Shortlist = True,
     context_size: ContextSize = None,
+    backend: Backend = None,
     base_url: BaseUrl = None,
     api_key_env: KeyVariable = None,
 ) -> None:
     """Serve the chat app and an OpenAI-compatible API."""
     if not base_url:
-        preload(model)
+        preload(model, backend)
     from onhand.server.app import create_app, listen, server_for
     from onhand.server.chat import ChatApp, user_token
     from onhand.server.guard import is_loopback
@@ -47,8 +49,10 @@ def serve(
 
     with listen(host, port, api_key) as listener:
         token, workbench = user_token(), chosen_tools(tools, mcp)
-        served = Served(chosen_model(model, base_url, api_key_env, context_size), alias or (), queue, shortlist)
-        chat = ChatApp(chosen_chat_model(model, base_url, api_key_env, context_size), workbench, token)
+        served = Served(
+            chosen_model(model, base_url, api_key_env, context_size, backend), alias or (), queue, shortlist
+        )
+        chat = ChatApp(chosen_chat_model(model, base_url, api_key_env, context_size, backend), workbench, token)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         say(f"Serving {served.name} at {address}/v1")
         say(f"Chat, with a link that is yours alone: {address}/#token={token}")

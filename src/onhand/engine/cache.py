@@ -1,215 +1,216 @@
-"""The KV cache, reused for whatever a prompt shares with earlier ones."""
+"""The KV cache, reused for whatever a prompt shares with earlier ones.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+A sequence can be rewound only as far as its floor: anywhere for most models, within the window that is still held
+for sliding-window ones, and nowhere for recurrent ones, which rely on parked checkpoints.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from onhand.engine.llama import Context, Interrupt, Logits, State, Weights
+from onhand.backends.base import Interrupted, Logits, Part, State, Weights
+from onhand.engine.parking import Parked, Parking
+from onhand.engine.prefixes import Source, common_prefix, reusable_length
 from onhand.engine.snapshots import Snapshots
-from onhand.engine.transposing import transposed
+from onhand.errors import ModelError
 
-_FIRST_CAPACITY = 1024
-_WORTH_PARKING = 128  # fewer tokens than this are not worth a copy of the whole state
+# In tokens. For fewer, a copy of a whole state takes longer than evaluating them again.
+_WORTH_PARKING = 128
 _WORTH_RESTORING = 16
 _WORTH_STORING = 96
-_FLASH_TILE = 64  # flash attention is fast on a CPU only for batches of at least this many
-_GENERATION_PROMPT = 8  # about how many of a prompt's last tokens may read differently once the reply is history
-
-
-@dataclass(frozen=True)
-class Source:
-    tokens: list[int]
-    shared: Callable[[], int] = lambda: 0
-    """How many of them other conversations will have too. Asked only when it matters."""
-    may_store: bool = False
-    """Whether those may be written to disk."""
-    audience: str = ""
-    """Only what was evaluated for the same audience is reused."""
-
-
-def common_prefix(a: Sequence[int], b: Sequence[int]) -> int:
-    length = min(len(a), len(b))
-    differences = np.flatnonzero(np.asarray(a[:length]) != np.asarray(b[:length]))
-    return int(differences[0]) if len(differences) else length
+_GENERATION_PROMPT = 8
+"""About how many of a prompt's last tokens may read differently once the reply is history."""
+_MOST_IDLE_TOKENS = 512
+"""Every token in the cache slows attention for every sequence, so few are kept for sequences that are not running."""
 
 
 @dataclass(eq=False)
-class _Parked:
-    tokens: list[int]
-    state: State
-    floor: int
+class Slot:
+    """A sequence in the cache."""
+
+    number: int
     audience: str
+    tokens: list[int] = field(default_factory=list)
+    in_use: bool = True
+    snapshot_at: int = 0
+    """The length at which to write it to disk, or 0."""
+    park_at: tuple[int, ...] = ()
+
+    def room_before_checkpoint(self, wanted: int) -> int:
+        """How many of `wanted` further tokens may be evaluated before a copy of the sequence is due."""
+        distances = [length - len(self.tokens) for length in (self.snapshot_at, *self.park_at)]
+        return min([wanted, *(distance for distance in distances if distance > 0)])
+
+
+class Extension(NamedTuple):
+    slot: Slot
+    tokens: list[int]
+    rows: Sequence[int] = ()
+    """The indexes in `tokens` of those whose logits are wanted."""
 
 
 class PrefixCache:
-    """One live sequence, and a few parked copies of earlier ones.
-
-    A sequence can be rewound only as far as its floor: anywhere for most models, within the window that is
-    still held for sliding-window ones, and nowhere for recurrent ones, which rely on parked checkpoints.
-
-    llama.cpp touches all of a context's memory at once, so the context starts small and is replaced as it fills.
-    """
-
-    def __init__(
-        self, weights: Weights, limit: int, threads: int, parking_bytes: int, snapshots: Snapshots | None = None
-    ) -> None:
-        self._weights, self._threads, self._parking_bytes = weights, threads, parking_bytes
+    def __init__(self, weights: Weights, parking_bytes: int, snapshots: Snapshots | None = None) -> None:
+        self._weights = weights
         self._snapshots = snapshots
-        self._can_switch = not (weights.on_gpu or weights.recurrent or weights.window)
-        self.limit = limit
-        self.tokens: list[int] = []
-        self._audience = ""
-        self._parked: list[_Parked] = []  # the least recently used first
-        self._context: Context | None = Context(weights, min(limit, _FIRST_CAPACITY), threads)
+        self._parking = Parking(parking_bytes)
+        self._runner = weights.new_runner()
+        self._slots: list[Slot] = []  # the least recently used first
+        self.most_in_use = self._runner.slots - 1
+        """One more slot is needed to fork from."""
 
-    def seek(self, prompt: Sequence[int]) -> int:
-        """Make the live sequence the longest known prefix of `prompt`, and return its length.
+    def acquire(self, tokens: list[int], source: Source) -> Slot:
+        """A slot with the longest known prefix of `tokens`, which start with the source's.
 
         The last token is always left to evaluate, since a state holds no logits.
         """
+        wanted = tokens[:-1]
+        origin, live_length = self._best_slot(wanted, source.audience)
+        parked, parked_length = self._parking.best_for(wanted, source.audience)
+        known = max(live_length, parked_length)
+        shared = source.shared() if len(tokens) - known >= _WORTH_PARKING or self._weights.recurrent else 0
+        snapshots = self._snapshots if source.may_store and shared - known >= _WORTH_STORING else None
+        stored = snapshots.load(tokens[:shared], source.audience) if snapshots else None
 
-        def usable(tokens: list[int], floor: int) -> int:
-            shared = common_prefix(tokens, prompt[:-1])
-            return shared if shared >= floor else 0
+        slot = self._new_slot(source.audience, origin)
+        if stored is not None:
+            self._restore(slot, tokens[:shared], stored)
+        elif parked and parked_length >= live_length + _WORTH_RESTORING:
+            self._parking.note_use(parked)
+            self._restore(slot, parked.tokens, parked.state)
+        else:
+            if origin:
+                self._runner.fork(origin.number, slot.number, live_length)
+                slot.tokens = wanted[:live_length]
+            self._retire_idle_slots()
+        self.rewind(slot, common_prefix(slot.tokens, wanted))
+        if snapshots:
+            slot.snapshot_at = shared
+        if self._weights.recurrent:  # these are the places at which later prompts are likely to differ
+            slot.park_at = (shared, len(source.tokens) - _GENERATION_PROMPT)
+        return slot
 
-        context = self._with_room(0)
-        keep = usable(self.tokens, self._floor(context.oldest))
-        best = max(filter(self._is_own, self._parked), key=lambda it: usable(it.tokens, it.floor), default=None)
-        if len(self.tokens) - keep >= _WORTH_PARKING and not self._weights.recurrent:
-            self._park()
-        if best and (better := usable(best.tokens, best.floor)) >= keep + _WORTH_RESTORING:
-            self._parked.sort(key=lambda it: it is best)
-            self.tokens = []
-            self._restore(self._with_room(len(best.tokens)), best.tokens, best.state)
-            keep = min(better, len(self.tokens))
-        self.truncate(keep)
-        return len(self.tokens)
+    def release(self, slot: Slot) -> None:
+        """Its tokens stay until their room is needed."""
+        slot.in_use = False
+        self._slots.remove(slot)
+        self._slots.append(slot)
 
-    def prepare(self, sequence: Sequence[int], source: Source, interrupt: Interrupt) -> int:
-        """Bring the live sequence near the end of `sequence`, which starts with the source's tokens.
+    def retire(self, slot: Slot) -> None:
+        """Take a sequence out of the cache, and park it if much would be lost."""
+        others = [other for other in self._slots if other is not slot]
+        if _own_length(slot, others) >= _WORTH_PARKING and not self._weights.recurrent:
+            self._park(slot)
+        self._runner.rewind(slot.number, 0)
+        self._slots.remove(slot)
 
-        Returns how many tokens did not have to be evaluated.
-        """
-        self._switch_audience(source.audience)
-        reused, recurrent = self.seek(sequence), self._weights.recurrent
-        if len(sequence) - reused < _WORTH_PARKING and not recurrent:
-            return reused
-        shared = list(sequence[: source.shared()])
-        snapshots = self._snapshots if source.may_store and len(shared) - reused >= _WORTH_STORING else None
-        if snapshots and (state := snapshots.load(shared, source.audience)) is not None:
-            self._restore(self._with_room(len(sequence)), shared, state)
-            reused = len(self.tokens)
-        self._with_room(len(sequence), flash=self._flash_pays(reused, len(sequence)))
-        try:
-            if len(self.tokens) < len(shared) and (snapshots or recurrent):
-                self._evaluate(shared[len(self.tokens) :], interrupt, ())
-                if snapshots:
-                    snapshots.save(shared, self._with_room(0).save(), source.audience)
-            # A recurrent model cannot rewind, so it keeps the places that later prompts are likely to part at.
-            if recurrent and len(self.tokens) == len(shared):
-                self._park()
-            bulk = sequence[len(self.tokens) : -_GENERATION_PROMPT]
-            if bulk and (recurrent or (self._with_room(0).flash and len(bulk) >= _FLASH_TILE)):
-                self._evaluate(bulk, interrupt, ())
-                if recurrent:
-                    self._park()
-        finally:
-            self._with_room(len(sequence), flash=False)
-        return reused
-
-    def _switch_audience(self, audience: str) -> None:
-        if audience == self._audience:
+    def rewind(self, slot: Slot, length: int) -> None:
+        """Keep at most this many tokens."""
+        if length >= len(slot.tokens):
             return
-        if len(self.tokens) >= _WORTH_PARKING and not self._weights.recurrent:
-            self._park()
-        self.truncate(0)
-        self._audience = audience
+        if length < self._floor(slot) or not self._runner.rewind(slot.number, length):
+            length = 0
+            self._runner.rewind(slot.number, 0)
+        del slot.tokens[length:]
 
-    def _is_own(self, parked: _Parked) -> bool:
-        return parked.audience == self._audience
+    def extend(self, extensions: Sequence[Extension]) -> list[Logits]:
+        """Evaluate one batch, and return its rows in order. They are valid until the cache is next used.
 
-    def abandon_context(self) -> None:
-        """For a forked child, whose copy of the context may have been taken in the middle of an evaluation."""
-        if self._context:
-            self._context.abandon()
-        self._context = None
-        self.tokens = []
+        After any error but `Interrupted`, the cache must not be used again.
+        """
+        try:
+            rows = self._runner.evaluate([Part(slot.number, tokens, wanted) for slot, tokens, wanted in extensions])
+        except Interrupted:
+            for extension in extensions:
+                self._undo_evaluation(extension.slot)
+            raise
+        if rows and np.isnan(rows[-1].max()):
+            raise ModelError(f"The model computes nonsense, so {self._weights.path} may be damaged. Download it again.")
+        for slot, tokens, _ in extensions:
+            slot.tokens += tokens
+            if self._snapshots and len(slot.tokens) == slot.snapshot_at:
+                self._snapshots.save(slot.tokens, self._runner.save(slot.number), slot.audience)
+            if len(slot.tokens) in slot.park_at:
+                self._park(slot)
+        return rows
 
-    def _flash_pays(self, start: int, end: int) -> bool:
-        """Whether flash attention would save more on these tokens than changing contexts twice costs."""
-        return self._can_switch and (end - start) * (end + start) > 90_000 + 130 * (end + start)
-
-    def extend(self, tokens: Sequence[int], interrupt: Interrupt, rows: Sequence[int] = (0,)) -> list[Logits]:
-        self._with_room(len(self.tokens) + len(tokens))
-        return self._evaluate(tokens, interrupt, rows)
+    def interrupt(self) -> None:
+        """From any thread."""
+        self._runner.interrupt()
 
     @property
-    def can_take_back(self) -> bool:
-        """Whether `truncate` can undo the last few tokens."""
-        return not self._weights.recurrent
+    def is_large(self) -> bool:
+        """Whether it holds a sequence that is too large to be parked."""
+        longest = max((len(slot.tokens) for slot in self._slots), default=0)
+        return longest * self._weights.bytes_per_token > self._parking.most_bytes
 
-    def _evaluate(self, tokens: Sequence[int], interrupt: Interrupt, rows: Sequence[int]) -> list[Logits]:
-        context = self._with_room(0)
-        self.tokens += tokens
-        try:
-            return context.evaluate(tokens, interrupt, rows)
-        except BaseException:
-            # Whole batches are kept, but a recurrent state may have been half updated.
-            del self.tokens[0 if self._weights.recurrent else context.length :]
-            context.truncate(len(self.tokens))
-            raise
+    def shrink(self) -> None:
+        self._runner.shrink()
 
-    def _floor(self, oldest: int) -> int:
+    def clear(self) -> None:
+        """When no slot is in use."""
+        for slot in list(self._slots):
+            self.retire(slot)
+        self.shrink()
+
+    def _best_slot(self, wanted: list[int], audience: str) -> tuple[Slot | None, int]:
+        best, best_length = None, 0
+        for slot in self._slots:
+            length = reusable_length(slot.tokens, self._floor(slot), wanted)
+            if slot.audience == audience and length > best_length:
+                best, best_length = slot, length
+        return best, best_length
+
+    def _new_slot(self, audience: str, origin: Slot | None) -> Slot:
+        if len(self._slots) == self._runner.slots:
+            self.retire(next(slot for slot in self._slots if not slot.in_use and slot is not origin))
+        free = set(range(self._runner.slots)) - {slot.number for slot in self._slots}
+        self._slots.append(Slot(min(free), audience))
+        return self._slots[-1]
+
+    def _retire_idle_slots(self) -> None:
+        """Beside several running replies a few stay, since those clients are likely to send a tool's result next."""
+        busy = [slot for slot in self._slots if slot.in_use]
+        room = _MOST_IDLE_TOKENS if len(busy) > 1 else 0
+        for slot in self._slots[::-1]:
+            if slot.in_use:
+                continue
+            own_length = _own_length(slot, busy)
+            if _GENERATION_PROMPT < own_length <= room:
+                room -= own_length
+            else:
+                self.retire(slot)
+
+    def _restore(self, slot: Slot, tokens: list[int], state: State) -> None:
+        self._retire_idle_slots()  # first, or the cache would grow to hold both
+        if self._runner.restore(slot.number, state, len(tokens)):
+            slot.tokens = tokens.copy()
+        else:
+            self._runner.rewind(slot.number, 0)
+
+    def _undo_evaluation(self, slot: Slot) -> None:
+        if self._weights.recurrent:  # its state may have been half updated
+            slot.tokens = []
+        self._runner.rewind(slot.number, len(slot.tokens))
+
+    def _floor(self, slot: Slot, oldest: int | None = None) -> int:
         if self._weights.recurrent:
-            return len(self.tokens)
-        return min(oldest + self._weights.window, len(self.tokens)) if oldest else 0
+            return len(slot.tokens)
+        if not self._weights.window:
+            return 0
+        if oldest is None:
+            oldest = self._runner.oldest(slot.number)
+        return min(oldest + self._weights.window, len(slot.tokens)) if oldest > 0 else 0
 
-    def truncate(self, length: int) -> None:
-        """Keep at most this many tokens."""
-        context = self._with_room(0)
-        if length < len(self.tokens) and not context.truncate(length):
-            context.truncate(length := 0)
-        del self.tokens[length:]
+    def _park(self, slot: Slot) -> None:
+        floor = self._floor(slot, len(slot.tokens) - self._weights.window)  # a saved state has only the last window
+        if self._parking.make_room(self._runner.state_size(slot.number), slot.tokens, floor, slot.audience):
+            self._parking.add(Parked(slot.tokens.copy(), floor, slot.audience, self._runner.save(slot.number)))
 
-    def _park(self) -> None:
-        context = self._with_room(0)
-        size = context.state_size()
-        if size > self._parking_bytes:
-            return
-        # A saved state keeps only the last window.
-        window = self._weights.window
-        floor = self._floor(max(len(self.tokens) - window, 0) if window else 0)
 
-        def is_superseded(parked: _Parked) -> bool:
-            is_prefix = parked.tokens == self.tokens[: len(parked.tokens)]
-            return is_prefix and parked.floor >= floor and self._is_own(parked)
-
-        self._parked = [parked for parked in self._parked if not is_superseded(parked)]
-        while size + sum(len(it.state) for it in self._parked) > self._parking_bytes:
-            del self._parked[0]
-        self._parked.append(_Parked(self.tokens.copy(), context.save(), floor, self._audience))
-
-    def _restore(self, context: Context, tokens: list[int], state: State) -> None:
-        restored = context.restore(state) or ((other := transposed(state)) is not None and context.restore(other))
-        self.tokens = tokens.copy() if restored else []
-
-    def _with_room(self, length: int, flash: bool | None = None) -> Context:
-        capacity = self._context.capacity if self._context else 0
-        flash = bool(self._context and self._context.flash) if flash is None else flash
-        if self._context and length <= capacity and flash == self._context.flash:
-            return self._context
-        if length > capacity or not capacity:
-            capacity = min(self.limit, max(length * 5 // 4 + 256, _FIRST_CAPACITY))
-        tokens, self.tokens = self.tokens, []
-        state = self._context.save() if self._context and tokens else None
-        if self._context:
-            self._context.close()  # before the next is made, so that the two are never held at once
-        self._context = None
-        self._context = Context(self._weights, capacity, self._threads, flash)
-        if state is not None:
-            self._restore(self._context, tokens, state)
-            if not self.tokens:
-                self._can_switch = False
-                self._evaluate(tokens, Interrupt(), ())
-        return self._context
+def _own_length(slot: Slot, others: Iterable[Slot]) -> int:
+    """How many of its tokens none of the others has."""
+    shared = [common_prefix(slot.tokens, other.tokens) for other in others if other.audience == slot.audience]
+    return len(slot.tokens) - max(shared, default=0)

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from onhand.engine.llama import tensor_places
 from onhand.engine.vocabulary import Vocabulary
+from onhand.weights.gguf_file import GgufFile
 
 Vector = NDArray[np.float32]
 
@@ -15,18 +15,16 @@ Vector = NDArray[np.float32]
 class WordVectors:
     def __init__(self, path: Path, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        offset, size, self._type = tensor_places(path)["token_embd.weight"]
+        self._file = GgufFile(path)
         count = len(vocabulary.pieces)
-        self._table = np.memmap(path, np.uint8, "r", offset, (count, size // count))
         # All embeddings lean one way, which would make every pair of words look alike.
-        self._centre = self._rows(list(range(0, count // 2, max(count // 1000, 1)))).mean(0)
+        self._centre = self._mean(list(range(0, count // 2, max(count // 1000, 1))))
         self.of = lru_cache(8192)(self._vector)
 
-    def _rows(self, tokens: list[int]) -> Vector:
-        import gguf
-
-        return gguf.dequantize(np.asarray(self._table[tokens]), gguf.GGMLQuantizationType(self._type))
+    def _mean(self, tokens: list[int]) -> Vector:
+        mean: Vector = self._file.rows("token_embd.weight", tokens).mean(0)
+        return mean
 
     def _vector(self, word: str) -> Vector:
-        vector: Vector = self._rows(self._vocabulary.encode_text(f" {word}")).mean(0) - self._centre
+        vector = self._mean(self._vocabulary.encode_text(f" {word}")) - self._centre
         return vector / (np.linalg.norm(vector) or 1)

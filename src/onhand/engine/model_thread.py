@@ -12,59 +12,60 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, NamedTuple
 
-from onhand.engine.llama import Interrupt, free_everything
+from onhand.backends.loading import unload_all
 from onhand.errors import ModelError
 from onhand.workers import after_fork, run_into
 
 
-class _Job(NamedTuple):
+class _Task(NamedTuple):
     work: Callable[[], Any]
-    interrupt: Interrupt
+    interrupt: Callable[[], None] | None
     future: Future[Any]
 
 
 class _Worker:
     def __init__(self) -> None:
-        self._jobs: queue.SimpleQueue[_Job | None] = queue.SimpleQueue()
-        self._interrupts: set[Interrupt] = set()  # of the jobs that have not ended
+        self._tasks: queue.SimpleQueue[_Task | None] = queue.SimpleQueue()
+        self._running: _Task | None = None
         self._lock = threading.Lock()
         self._stopped = False
         self._thread = threading.Thread(target=self._run, name="onhand-model", daemon=True)
 
-    def submit(self, job: _Job) -> None:
+    def submit(self, task: _Task) -> None:
         with self._lock:
             if self._stopped:
                 raise ModelError("The model has been unloaded, because the process is ending.")
             if not self._thread.is_alive():
                 self._thread.start()
-            self._interrupts.add(job.interrupt)
-            self._jobs.put(job)
-
-    def _run(self) -> None:
-        while job := self._jobs.get():
-            run_into(job.future, job.work)
-            with self._lock:
-                self._interrupts.discard(job.interrupt)
-            del job  # it would keep its model loaded while the thread waits
+            self._tasks.put(task)
 
     def stop(self) -> None:
         with self._lock:
             self._stopped = True
-            for interrupt in self._interrupts:
-                interrupt.set()
-            self._jobs.put(None)
+            self._tasks.put(None)
+        running = self._running
+        if running and running.interrupt:
+            running.interrupt()
         if self._thread.is_alive():
             self._thread.join()
+
+    def _run(self) -> None:
+        while task := self._tasks.get():
+            self._running = task
+            run_into(task.future, task.work)
+            # Either would keep the task's model loaded while the thread waits.
+            self._running = None
+            del task
 
 
 _worker = _Worker()
 
 
-def submit(work: Callable[[], Any], interrupt: Interrupt) -> Future[Any]:
-    """Jobs run in the order they came. `interrupt` is set if the process ends first."""
-    job = _Job(work, interrupt, Future())
-    _worker.submit(job)
-    return job.future
+def submit(work: Callable[[], Any], interrupt: Callable[[], None] | None = None) -> Future[Any]:
+    """Tasks run in the order they came. `interrupt` is called if the process ends while this one runs."""
+    task = _Task(work, interrupt, Future())
+    _worker.submit(task)
+    return task.future
 
 
 @after_fork
@@ -76,4 +77,4 @@ def _replace_worker() -> None:
 @atexit.register
 def _unload() -> None:
     _worker.stop()
-    free_everything()
+    unload_all()

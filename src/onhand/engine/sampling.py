@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from onhand.engine.llama import Logits
+from onhand.backends.base import Logits
 
 
 @dataclass

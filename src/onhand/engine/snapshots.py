@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from onhand.engine.llama import State
+from onhand.backends.base import State
 
 _MOST_BYTES = 1 << 30
 _LONGEST_WRITE_SECONDS = 600

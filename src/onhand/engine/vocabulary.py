@@ -1,7 +1,7 @@
 """Between text and tokens, in such a way that text from outside never becomes a marker token.
 
 A marker is a token with a meaning of its own: a control token, or an added one such as `<tool_call>`.
-llama.cpp has no way to keep the added ones out of a text. So `guard` puts `BREAK` inside each marker that
+A tokenizer has no way to keep the added ones out of a text. So `guard` puts `BREAK` inside each marker that
 a text spells, the chat template passes it through, and `encode` tokenises the two sides apart.
 """
 
@@ -12,20 +12,21 @@ from collections.abc import Container
 
 import numpy as np
 
-from onhand.engine.llama import Weights
+from onhand.backends.base import Pieces, Weights
 from onhand.engine.snapshots import Snapshots
 
 BREAK = "\ufdd0"  # a code point that Unicode reserves for a program's internal use
 _UNMERGEABLE = "\x02"
 
 
-def _pieces(weights: Weights, snapshots: Snapshots | None) -> tuple[list[bytes], list[int], list[int]]:
-    """Asking llama.cpp takes two calls a token, a fifth of a start. So it is kept, as the snapshot of no tokens."""
-    if snapshots and (kept := snapshots.load([])) is not None:
-        return marshal.loads(kept.data)  # type: ignore[no-any-return]
+def _pieces(weights: Weights, snapshots: Snapshots | None) -> Pieces:
+    """Asking llama.cpp takes two calls for each token, which is a fifth of a start, so its answer is kept on disk."""
+    if not snapshots or weights.backend != "llama.cpp":
+        return weights.pieces()
+    if (kept := snapshots.load([])) is not None:
+        return Pieces(*marshal.loads(kept.data))
     pieces = weights.pieces()
-    if snapshots:
-        snapshots.save([], np.frombuffer(marshal.dumps(pieces, 4), np.uint8))
+    snapshots.save([], np.frombuffer(marshal.dumps(tuple(pieces), 4), np.uint8))
     return pieces
 
 

@@ -3,38 +3,44 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 from weakref import WeakSet, WeakValueDictionary
 
-from onhand.engine import model_thread
-from onhand.engine.cache import PrefixCache, common_prefix
-from onhand.engine.fingerprint import fingerprint
-from onhand.engine.llama import Interrupt, Interrupted, Weights
-from onhand.engine.loading import identity, shared_weights
-from onhand.engine.machine import free_memory, usable_cores
+from onhand.backends.base import Weights
+from onhand.backends.choice import choose_backend
+from onhand.backends.loading import identity, shared_weights
+from onhand.backends.machine import free_memory
+from onhand.engine.cache import PrefixCache
+from onhand.engine.drafting import Drafter
+from onhand.engine.jobs import Proposal, Work
+from onhand.engine.prefixes import common_prefix
+from onhand.engine.scheduler import Scheduler
 from onhand.engine.snapshots import Snapshots
 from onhand.engine.vocabulary import Vocabulary
-from onhand.errors import ModelError, OnhandError, RequestError
+from onhand.errors import ModelError, RequestError
 from onhand.events import CallReady, CallStarted, Notice, ReplyEnd, ReplyEvent, ReplyStart
 from onhand.folders import home
-from onhand.formats.detect import Support, Traits
+from onhand.formats.detect import Traits
 from onhand.messages import ToolCall, ToolDefinition, Usage
 from onhand.models.base import Request, relay
 from onhand.models.odds import log_chance
-from onhand.models.prompting import Prompt, Prompter, prompt_formats, support_of
-from onhand.models.replying import Replier
+from onhand.models.prompting import Prompt, Prompter, support_of
+from onhand.models.reply_format import ReplyFormat
+from onhand.models.reply_writer import ReplyWriter
 from onhand.models.shortlist import MOST_SHOWN
 from onhand.weights import DEFAULT_MODEL, locate
 from onhand.workers import after_fork
 
 ModelName = str | os.PathLike[str] | None
+Events = Generator[ReplyEvent, None, None]
 
 _LARGEST_DEFAULT_CONTEXT = 32_768
+_SMALLEST_DEFAULT_CONTEXT = 2048
 _SMALLEST_CONTEXT = 64
 _PARKING_BYTES = 256 << 20
 _LONGEST_NAME = 32
@@ -51,33 +57,22 @@ def _start_afresh() -> None:
     global _loading
     _loading = threading.Lock()
     for model in _every_model:
-        model._cache.abandon_context()
-        model._gpu_is_lost = model._load.result().on_gpu
+        model._inherited.append(model._scheduler)
+        model._new_scheduler()
 
 
-def shared_model(model: ModelName, context_size: int | None = None) -> "LocalModel":
+def shared_model(model: ModelName, context_size: int | None = None, backend: str | None = None) -> "LocalModel":
     """The `LocalModel` that everyone who asks for this model gets, KV cache included."""
     with _loading:
-        key = (identity(locate(model)), context_size)
-        loaded = _models[key] = _models.get(key) or LocalModel(model, context_size=context_size)
+        path = locate(model)
+        key = (identity(path), context_size, choose_backend(model, path, backend).backend)
+        loaded = _models[key] = _models.get(key) or LocalModel(model, context_size=context_size, backend=backend)
         _latest.append(loaded)
         return loaded
 
 
-def tool_support(path: Path) -> Support:
-    """What `LocalModel.tool_support` would be, without loading the weights."""
-    return support_of(prompt_formats(Weights(path, vocabulary_only=True)))
-
-
-def tool_support_or_unreadable(path: Path) -> str:
-    try:
-        return tool_support(path)
-    except ModelError:
-        return "unreadable"
-
-
 class LocalModel:
-    """Replies are written one at a time, in the order they were asked for, on a thread of their own.
+    """Replies are written on a thread of their own, several at a time.
 
     A reader that is slow, stops reading, or calls the model again in mid-stream therefore blocks nobody.
     """
@@ -86,6 +81,7 @@ class LocalModel:
         self,
         model: ModelName = None,
         *,
+        backend: str | None = None,
         context_size: int | None = None,
         threads: int | None = None,
         gpu_layers: int | None = None,
@@ -96,47 +92,38 @@ class LocalModel:
     ) -> None:
         self.name = DEFAULT_MODEL if model is None else os.fspath(model)
         self.path = locate(model)
-        self._force_tokens, self._drafts = force_tokens, drafts
-        self._load = shared_weights(self.path, gpu_layers)
         self.review = review
-        self.fingerprint = fingerprint(self.path)
-        weights = self._load.result()
-        self.context_size = _context_size(weights, context_size)
-        self.threads = threads or usable_cores()
-        parking = min(_PARKING_BYTES, free_memory() // 8)
-        on_disk = Snapshots(home() / "snapshots", weights.identity) if snapshots else None
-        make_cache = partial(PrefixCache, weights, self.context_size, self.threads, parking, on_disk)
-        self._cache: PrefixCache = model_thread.submit(make_cache, Interrupt()).result()
-        self._vocabulary = Vocabulary(weights, on_disk)
-        self._prompter = Prompter(weights, self._vocabulary, self.context_size)
-        self._repliers: dict[Traits, Replier] = {}
-        self._warming = Interrupt()
+        choice = choose_backend(model, self.path, backend, gpu_layers)
+        self.backend = choice.backend
+        self.backend_reason = choice.reason
+        self._force_tokens = force_tokens
+        self._drafts = drafts
+        self._load = shared_weights(self.path, self.backend, threads, gpu_layers)
+        self._weights = self._load.result()
+        self.threads = self._weights.threads
+        self.context_size = _context_size(self._weights, context_size)
+        self._snapshots = Snapshots(home() / "snapshots", self._weights.identity) if snapshots else None
+        self._vocabulary = Vocabulary(self._weights, self._snapshots)
+        self._prompter = Prompter(self._weights, self._vocabulary, self.context_size)
         self.tool_support = support_of(self._prompter.formats)
-        self._gpu_is_lost = False
+        self._formats: dict[Traits, ReplyFormat] = {}
+        self._inherited: list[Scheduler] = []
+        """The schedulers of the processes that this one was forked from. Freeing one might wait for their threads."""
+        self._warming: Future[Any]
+        self._new_scheduler()
+        self._scheduler.start()
         _every_model.add(self)
+
+    @property
+    def fingerprint(self) -> str:
+        return self._weights.fingerprint
 
     def warm(self, request: Request) -> None:
         """Use idle time on a request whose last message may yet go on. Any real request stops this at once."""
-        self._warming.set()
-        self._warming = interrupt = Interrupt()
-
-        def work() -> None:
-            if interrupt.is_set() or (
-                request.shortlist and len(request.tools) > MOST_SHOWN and request.messages[-1].role == "user"
-            ):
-                return
-            with suppress(Interrupted, OnhandError):
-                prompt = self._prompter.build(request)
-                longer = replace(request.messages[-1], content=f"{request.messages[-1].content}~")
-                other = self._prompter.build(replace(request, messages=[*request.messages[:-1], longer]))
-                tokens = prompt.tokens[: common_prefix(prompt.tokens, other.tokens)]
-                self._replier(prompt.traits)
-                self._cache.prepare([*tokens, 0], prompt, interrupt)
-                if (rest := tokens[len(self._cache.tokens) :]) and self._cache.can_take_back:
-                    self._cache.extend(rest, interrupt, ())
-
-        if not self._gpu_is_lost:
-            model_thread.submit(work, interrupt)
+        self._warming.cancel()
+        has_shortlist = request.shortlist and len(request.tools) > MOST_SHOWN
+        if not (has_shortlist and request.messages[-1].role == "user"):
+            self._warming = self._scheduler.submit(self._reading_ahead(request))
 
     def clip(self, text: str, max_tokens: int) -> str:
         # No one result may crowd the rest out of a small context.
@@ -145,78 +132,99 @@ class LocalModel:
             return text
         start = text[: budget * 16]
         tokens = self._vocabulary.encode_text(start)
-        return start if len(tokens) <= budget else start[: len(self._vocabulary.decode(tokens[:budget]))]
+        if len(tokens) <= budget:
+            return start
+        return start[: len(self._vocabulary.decode(tokens[:budget]))]
 
-    def reply(self, request: Request) -> Generator[ReplyEvent, None, None]:
-        self._warming.set()
-        if self._gpu_is_lost:
-            raise ModelError("A model on a GPU cannot be used after a fork. Use multiprocessing's 'spawn' method.")
+    def reply(self, request: Request) -> Events:
+        self._warming.cancel()
         if wrong := [token for token in request.logit_bias if not 0 <= token < len(self._vocabulary.pieces)]:
             raise RequestError(f"logit_bias names token {wrong[0]}, which this model does not have.")
-        formats = self._prompter.formats
-        decline = formats[-1].traits.family.decline if formats and request.tools and not request.call_required else ""
+        decline = self._declining_tool(request)
         if decline and request.callable_tools:
             request = replace(request, tools=[*request.callable_tools, ToolDefinition(decline)], allowed_tools=None)
         elif decline:  # such a model answers in prose only when it is offered no tools
             request = replace(request, tools=())
         # Here and not in the queue, so that a request that cannot work is refused at once.
-        prompt, interrupt = self._prompter.build(request), Interrupt()
-
-        def write(emit: Callable[[ReplyEvent], None]) -> None:
-            for event in self._write(request, prompt, interrupt, decline):
-                emit(event)
-
-        try:
-            yield ReplyStart()
-            yield from relay(lambda emit: model_thread.submit(partial(write, emit), interrupt), request.cancel)
-        finally:
-            interrupt.set()
+        prompt = self._prompter.build(request)
+        yield ReplyStart()
+        if prompt.dropped_turns:
+            yield self._notice_of_dropped(prompt.dropped_turns)
+        has_called = False
+        with closing(self._events(request, prompt)) as events:
+            for event in events:
+                if isinstance(event, CallStarted) and event.name == decline:
+                    break
+                has_called |= isinstance(event, CallReady)
+                yield event
+            else:
+                return
+        if has_called:
+            yield ReplyEnd("stop", Usage(len(prompt.tokens)), prompt.shortlist)
+        else:
+            prose = replace(request, tool_choice="none", tools=())
+            yield from self._events(prose, self._prompter.build(prose))
 
     def name_likelihoods(self, request: Request, names: Sequence[str]) -> list[float]:
-        prompt, interrupt = self._prompter.build(request, names), Interrupt()
+        prompt = self._prompter.build(request, names)
         opening = prompt.traits.family.layouts[0].write([ToolCall("", "NAME")]).partition("NAME")[0]
-        start = [*prompt.tokens, *self._vocabulary.encode_more(opening)]
-
-        def likelihood(name: str) -> float:
-            tokens = self._vocabulary.encode_text(name)[:_LONGEST_NAME]
-            if len(start) + len(tokens) > self.context_size:
-                return 0
-            self._cache.prepare(start, prompt, interrupt)
-            unread = [*start[len(self._cache.tokens) :], *tokens[:-1]]
-            rows = self._cache.extend(unread, interrupt, range(len(tokens) - 1, -1, -1))
-            return sum(log_chance(logits, token) for logits, token in zip(rows, tokens, strict=True))
-
-        scores: list[float] = model_thread.submit(lambda: list(map(likelihood, names)), interrupt).result()
+        start = prompt.tokens + self._vocabulary.encode_more(opening)
+        scores: list[float] = self._scheduler.submit(self._scoring(prompt, start, names)).result()
         return scores
 
-    def _write(self, request: Request, prompt: Prompt, interrupt: Interrupt, decline: str) -> Iterator[ReplyEvent]:
-        """`decline` is the tool, if any, by which a model asks to answer in prose."""
-        if prompt.dropped_turns:
-            turns = "turn was" if prompt.dropped_turns == 1 else f"{prompt.dropped_turns} turns were"
-            yield Notice(
-                f"The oldest {turns} left out of the prompt to fit the context of {self.context_size:,} tokens."
-            )
-        called = False
-        for event in self._replier(prompt.traits).reply(request, prompt, interrupt):
-            if isinstance(event, CallStarted) and event.name == decline:
-                break
-            called |= isinstance(event, CallReady)
-            yield event
-        else:
-            return
-        if called:
-            yield ReplyEnd("stop", Usage(len(prompt.tokens)), prompt.shortlist)
-            return
-        prose = replace(request, tool_choice="none", tools=())
-        prompt = self._prompter.build(prose)
-        yield from self._replier(prompt.traits).reply(prose, prompt, interrupt)
+    def _new_scheduler(self) -> None:
+        weights = self._weights
+        make_cache = partial(PrefixCache, weights, min(_PARKING_BYTES, free_memory() // 8), self._snapshots)
+        self._scheduler = Scheduler(make_cache, self.context_size, weights.usual_costs)
+        self._drafter = Drafter(self._vocabulary.pieces, self._scheduler.costs, may_guess=not weights.recurrent)
+        self._warming = Future()
 
-    def _replier(self, traits: Traits) -> Replier:
-        if traits not in self._repliers:
-            self._repliers[traits] = Replier(
-                self._vocabulary, self._prompter, traits, self._cache, self._force_tokens, self._drafts
-            )
-        return self._repliers[traits]
+    def _declining_tool(self, request: Request) -> str:
+        """The tool, if any, by which this model asks to answer in prose."""
+        formats = self._prompter.formats
+        if formats and request.tools and not request.call_required:
+            return formats[-1].traits.family.decline
+        return ""
+
+    def _notice_of_dropped(self, count: int) -> Notice:
+        turns = "turn was" if count == 1 else f"{count} turns were"
+        return Notice(f"The oldest {turns} left out of the prompt to fit the context of {self.context_size:,} tokens.")
+
+    def _events(self, request: Request, prompt: Prompt) -> Events:
+        return relay(lambda emit: self._scheduler.submit(self._writing(request, prompt, emit)), request.cancel)
+
+    # The rest runs on the model thread.
+
+    def _writing(self, request: Request, prompt: Prompt, emit: Callable[[ReplyEvent], None]) -> Work:
+        drafter = self._drafter if self._force_tokens else None
+        writer = ReplyWriter(request, prompt, self._prompter, self._format(prompt.traits), drafter, emit)
+        if self._drafts:
+            writer.use_guesses()
+        yield from writer.work()
+
+    def _reading_ahead(self, request: Request) -> Work:
+        prompt = self._prompter.build(request)
+        longer = replace(request.messages[-1], content=f"{request.messages[-1].content}~")
+        other = self._prompter.build(replace(request, messages=[*request.messages[:-1], longer]))
+        self._format(prompt.traits)
+        if certain := prompt.tokens[: common_prefix(prompt.tokens, other.tokens)]:
+            yield Proposal(prompt, certain)
+
+    def _scoring(self, prompt: Prompt, start: list[int], names: Sequence[str]) -> Work:
+        scores = []
+        for name in names:
+            tokens = self._vocabulary.encode_text(name)[:_LONGEST_NAME]
+            if len(start) + len(tokens) > self.context_size:
+                scores.append(0.0)
+                continue
+            evaluation = yield Proposal(prompt, start, tokens[:-1], list(range(len(tokens))))
+            scores.append(sum(map(log_chance, evaluation.rows, tokens)))
+        return scores
+
+    def _format(self, traits: Traits) -> ReplyFormat:
+        if traits not in self._formats:
+            self._formats[traits] = ReplyFormat(self._vocabulary, traits)
+        return self._formats[traits]
 
 
 def _context_size(weights: Weights, asked: int | None) -> int:
@@ -229,4 +237,4 @@ def _context_size(weights: Weights, asked: int | None) -> int:
         return asked
     # Half of what is free, since growing the cache briefly holds it twice.
     affordable = (free_memory() - weights.size) // 2 // max(weights.bytes_per_token, 1)
-    return min(trained, _LARGEST_DEFAULT_CONTEXT, max(affordable // 256 * 256, 2048))
+    return min(trained, _LARGEST_DEFAULT_CONTEXT, max(affordable // 256 * 256, _SMALLEST_DEFAULT_CONTEXT))

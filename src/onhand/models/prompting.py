@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
-from onhand.engine.cache import Source, common_prefix
+from onhand.backends.base import Weights
 from onhand.engine.embeddings import Vector, WordVectors
-from onhand.engine.llama import Weights
+from onhand.engine.prefixes import Source, common_prefix
 from onhand.engine.vocabulary import Vocabulary
 from onhand.errors import ContextOverflowError, RequestError
 from onhand.formats.detect import Support, Traits
@@ -36,9 +36,9 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
     return [map_strings(it, change) for it in value] if isinstance(value, list | tuple) else value
 
 
-def prompt_formats(weights: Weights, bos: str = "", eos: str = "") -> list[PromptFormat]:
+def prompt_formats(template: Callable[[str | None], str | None], bos: str = "", eos: str = "") -> list[PromptFormat]:
     """The format for plain chat, then the one for tools if that is another. None for a base model."""
-    sources = dict.fromkeys(weights.chat_template(name) for name in (None, "tool_use"))
+    sources = dict.fromkeys(template(name) for name in (None, "tool_use"))
     return [PromptFormat(ChatTemplate(source, bos, eos)) for source in sources if source]
 
 
@@ -56,9 +56,10 @@ class Prompt(Source):
 
 class Prompter:
     def __init__(self, weights: Weights, vocabulary: Vocabulary, context_size: int) -> None:
-        self._vocabulary, self._context_size = vocabulary, context_size
+        self._vocabulary, self.context_size = vocabulary, context_size
         self._path, self._indexed = weights.path, lru_cache(8)(self._index)
-        self.formats = prompt_formats(weights, vocabulary.text_of(weights.bos), vocabulary.text_of(weights.eos))
+        bos, eos = vocabulary.text_of(weights.bos), vocabulary.text_of(weights.eos)
+        self.formats = prompt_formats(weights.chat_template, bos, eos)
 
     def build(self, request: Request, also: Sequence[str] = ()) -> Prompt:
         """`also` names tools to show beyond a shortlist."""
@@ -93,22 +94,22 @@ class Prompter:
             return prompts[len(kept)]
 
         def fits(kept: list[Message]) -> bool:
-            reserve = min(request.max_tokens or _USUAL_REPLY, self._context_size // 4)
+            reserve = min(request.max_tokens or _USUAL_REPLY, self.context_size // 4)
             prompt = prompt_of(kept)
-            return prompt is not None and len(prompt.tokens) + reserve <= self._context_size
+            return prompt is not None and len(prompt.tokens) + reserve <= self.context_size
 
         kept = (
             messages
             if not request.drop_old_turns or fits(messages)
-            else newest_turns(messages, fits, self._context_size)
+            else newest_turns(messages, fits, self.context_size)
         )
         prompt = prompt_of(kept)
-        if prompt is None or len(prompt.tokens) + _LEAST_REPLY > self._context_size:
+        if prompt is None or len(prompt.tokens) + _LEAST_REPLY > self.context_size:
             subject = "The latest message" if request.drop_old_turns else "The conversation"
             needed = f"takes {len(prompt.tokens):,} tokens, which is" if prompt else "is"
             raise ContextOverflowError(
                 f"{subject}, with the system text and tools, {needed} too much for a context of "
-                f"{self._context_size:,} tokens. Shorten it, or use a larger context size."
+                f"{self.context_size:,} tokens. Shorten it, or use a larger context size."
             )
         system = [it for it in kept if it.role == "system"]
         tokens = prompt.tokens
@@ -152,7 +153,7 @@ class Prompter:
         self, messages: list[Message], tools: list[ToolDefinition], thinking: bool | None, aside: str = ""
     ) -> Prompt | None:
         """None if the messages are so long that tokenising them would be a waste of time."""
-        if sum(map(size, messages)) > self._context_size * 16:
+        if sum(map(size, messages)) > self.context_size * 16:
             return None
         guarded = [self._guarded(message) for message in messages]
         if not self.formats:

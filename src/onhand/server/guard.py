@@ -8,6 +8,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from onhand.server.errors import ApiError
+from onhand.server.sse import event_text
 
 LARGEST_BODY = 8 << 20
 
@@ -42,12 +43,29 @@ class Guard:
             return await error.response()(scope, receive, send)
         if body is None:
             return None
+        return await self._serve(scope, body, receive, send)
+
+    async def _serve(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
+        sent: Message = {}
+
+        async def send_and_note(message: Message) -> None:
+            nonlocal sent
+            sent = message
+            await send(message)
+
         unread: asyncio.Queue[Message] = asyncio.Queue()
         unread.put_nowait({"type": "http.request", "body": body})
-        work = asyncio.ensure_future(self._app(scope, unread.get, send))
+        work = asyncio.ensure_future(self._app(scope, unread.get, send_and_note))
         gone = asyncio.ensure_future(receive())
         try:
             await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
+        except asyncio.CancelledError:  # the server is stopping
+            error = ApiError(503, "The server is shutting down.", code="shutting_down")
+            if not sent:
+                await error.response()(scope, receive, send)
+            elif sent.get("more_body") and scope["path"].startswith("/v1"):
+                await send({"type": "http.response.body", "body": event_text(error.body).encode()})
+            raise
         finally:
             gone.cancel()
             work.cancel()

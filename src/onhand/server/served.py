@@ -11,7 +11,7 @@ from onhand.server.errors import ApiError
 
 
 class Served:
-    """A model writes replies in the order they were asked for, so the queue here is only a count."""
+    """A model schedules its own replies, so the queue here is only a count."""
 
     def __init__(self, model: Model, aliases: Sequence[str] = (), queue_size: int = 32, shortlist: bool = True) -> None:
         self.model, self.shortlist = model, shortlist
@@ -34,7 +34,7 @@ class Served:
             return self.model
         from onhand.models.local import shared_model
 
-        return shared_model(found.path)
+        return shared_model(found.name)
 
     @contextmanager
     def place(self) -> Iterator[None]:

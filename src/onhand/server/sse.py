@@ -11,6 +11,10 @@ _KEEP_ALIVE_SECONDS = 2
 _HEADERS = [(b"content-type", b"text/event-stream; charset=utf-8"), (b"cache-control", b"no-cache")]
 
 
+def event_text(event: Any) -> str:
+    return f"data: {json.dumps(event)}\n\n"
+
+
 async def send_events(send: Send, events: AsyncIterable[Any], last: str = "") -> None:
     """Each event is sent as JSON. Comments keep the connection alive while none comes."""
 
@@ -26,7 +30,7 @@ async def send_events(send: Send, events: AsyncIterable[Any], last: str = "") ->
     pings = asyncio.create_task(keep_alive())
     try:
         async for event in events:
-            await write(f"data: {json.dumps(event)}\n\n")
+            await write(event_text(event))
     finally:
         pings.cancel()
     await write(f"data: {last}\n\n" if last else "", more=False)

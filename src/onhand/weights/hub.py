@@ -9,7 +9,7 @@ from huggingface_hub import HfApi, errors
 
 from onhand.errors import ModelError
 from onhand.weights import quants
-from onhand.weights.architecture import read_config
+from onhand.weights.config import read_config
 from onhand.weights.importer import import_model, weight_files
 from onhand.weights.progress import announce, bar_class
 

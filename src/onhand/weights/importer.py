@@ -11,12 +11,19 @@ from numpy.typing import NDArray
 
 from onhand.errors import ModelError
 from onhand.weights import architecture
-from onhand.weights.architecture import Config, cannot_import, read_config, read_json
+from onhand.weights.architecture import Architecture
+from onhand.weights.config import FAMILIES, Config, cannot_import, read_config, read_json
 from onhand.weights.progress import announce, bar_class
 from onhand.weights.tokenizer import write_tokenizer
 
 _Type = gguf.GGMLQuantizationType
 _SOURCE_TYPES = {"F32": _Type.F32, "F16": _Type.F16, "BF16": _Type.BF16}
+_SETTING_TYPES = {
+    int: gguf.GGUFValueType.UINT32,
+    float: gguf.GGUFValueType.FLOAT32,
+    bool: gguf.GGUFValueType.BOOL,
+    str: gguf.GGUFValueType.STRING,
+}
 _ROWS_AT_ONCE = 1024
 
 
@@ -29,11 +36,12 @@ def import_model(folder: Path, target: Path, name: str) -> None:
     config = read_config(folder, name)
     sources = {key: it for file in weight_files(folder) for key, it in _tensors(folder / file).items()}
     announce(f"Importing {name} as Q8_0")
-    writer = gguf.GGUFWriter(target, architecture.architecture(config))
+    writer = gguf.GGUFWriter(target, FAMILIES[config["model_type"]])
     try:
         writer.add_name(name)
         writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
-        architecture.write_settings(writer, config)
+        for key, value in Architecture.of_config(config).gguf_settings().items():
+            writer.add_key_value(key, value, _SETTING_TYPES[type(value)])
         write_tokenizer(writer, folder, config)
         _write_tensors(writer, sources, config)
         writer.close()

@@ -1,7 +1,7 @@
 """The installed models: from what a user calls a model to a GGUF file on this machine.
 
 A model lives in `<home>/models/<org>/<repo>/<QUANT>/`. It is built in a staging folder and renamed
-into place, so a folder that exists is whole.
+into place, so a folder that exists is whole. A back end may keep files of its own in a folder within it.
 """
 
 import hashlib
@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +17,8 @@ from pathlib import Path
 from onhand.errors import ModelError
 from onhand.folders import home
 from onhand.weights import checksums, quants
+from onhand.weights.config import FAMILIES
+from onhand.weights.gguf_file import GgufFile
 from onhand.weights.progress import announce
 
 DEFAULT_MODEL = "ibm-granite/granite-4.0-350m"
@@ -42,7 +44,7 @@ class Installed:
 
     @property
     def size(self) -> int:
-        return sum(file.stat().st_size for file in self.path.parent.iterdir())
+        return sum(file.stat().st_size for file in self.path.parent.rglob("*") if file.is_file())
 
     def is_intact(self, thorough: bool = False) -> bool:
         return checksums.is_intact(self.path.parent, thorough)
@@ -92,6 +94,37 @@ def remove(name: str) -> list[Installed]:
     return found
 
 
+def is_imported(file: GgufFile) -> bool:
+    """Whether it is in a library, and was made by onhand's importer. llama.cpp's tools mark what they make."""
+    is_in_a_library = (file.path.resolve().parent / checksums.RECORD).exists()
+    is_ours = "general.quantization_version" not in file.settings and "general.file_type" in file.settings
+    return is_in_a_library and is_ours and file.settings["general.architecture"] in FAMILIES.values()
+
+
+def derive(path: Path, name: str, write: Callable[[Path], None]) -> None:
+    """Have `write` fill a folder of this name beside an installed GGUF, unless that is there and undamaged."""
+    path = path.resolve()
+    target = path.parent / name
+
+    def is_ready() -> bool:
+        return checksums.has_record(target) and checksums.is_intact(target)
+
+    if is_ready():
+        return
+    try:
+        # Staged beside the GGUF, since a folder cannot be renamed from one disk to another.
+        with _staging(name, path.parent) as staging:
+            if not is_ready():
+                written = Path(tempfile.mkdtemp(prefix=".derived", dir=staging))
+                try:
+                    write(written)
+                    _install(list(written.iterdir()), target, staging)
+                finally:
+                    shutil.rmtree(written)
+    except OSError as error:
+        raise ModelError(f"Could not prepare the model in {path.parent}: {error}") from error
+
+
 def _split(name: str) -> tuple[str, str | None]:
     short, colon, quant = name.partition(":")
     match = _NAME.fullmatch(CATALOG.get(short.lower(), short) + colon + quant)
@@ -128,7 +161,7 @@ def _from_hub(repo: str, quant: str | None) -> Path:
     with _staging(repo) as staging:
         if not any(it.is_intact() for it in _matching(repo, quant)):  # another process may have fetched it meanwhile
             quant, files = hub.fetch(repo, quant, staging)
-            _install(files, repo, quant, staging)
+            _install(files, home() / "models" / repo / quant, staging)
     return _matching(repo, quant)[0].path
 
 
@@ -157,7 +190,7 @@ def _from_folder(folder: Path) -> Path:
         with _staging(repo) as staging:
             if not is_ready():
                 import_model(folder, staging / target.name, folder.name)
-                _install([staging / target.name], repo, quants.IMPORTED, staging)
+                _install([staging / target.name], target.parent, staging)
     return target
 
 
@@ -166,11 +199,11 @@ def _digest(value: object) -> str:
 
 
 @contextmanager
-def _staging(repo: str) -> Iterator[Path]:
+def _staging(repo: str, within: Path | None = None) -> Iterator[Path]:
     """A work folder that one process has at a time. It outlives a failure, so finished downloads are kept."""
     from filelock import FileLock, Timeout
 
-    staging = home() / "staging" / repo.lower().replace("/", "--")
+    staging = (within or home()) / "staging" / repo.lower().replace("/", "--")
     staging.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(f"{staging}.lock")
     try:
@@ -186,7 +219,7 @@ def _staging(repo: str) -> Iterator[Path]:
         lock.release()
 
 
-def _install(files: Iterable[Path], repo: str, quant: str, staging: Path) -> None:
+def _install(files: Iterable[Path], target: Path, staging: Path) -> None:
     ready = staging / ".ready"
     shutil.rmtree(ready, ignore_errors=True)
     ready.mkdir()
@@ -195,7 +228,6 @@ def _install(files: Iterable[Path], repo: str, quant: str, staging: Path) -> Non
             os.fsync(written.fileno())
         file.rename(ready / file.name)
     checksums.record(ready)
-    target = home() / "models" / repo / quant
     target.parent.mkdir(parents=True, exist_ok=True)
     if target.exists():  # moved, since a folder half deleted would look installed
         target.rename(Path(tempfile.mkdtemp(dir=staging), "replaced"))

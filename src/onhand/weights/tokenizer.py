@@ -7,18 +7,19 @@ from typing import Any
 import gguf
 from gguf import TokenType
 
-from onhand.weights.architecture import Config, read_json
+from onhand.weights.config import Config, read_json
 
 _LLAMA3_SPLIT = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*"
     r"|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
+WHOLE_WORDS_FIRST = "whole words first"
 # llama.cpp knows the ways of splitting text by name. The key lists the splits, in order.
-_PRE_TOKENIZERS = {
+PRE_TOKENIZERS = {
     ("ByteLevel",): "gpt-2",
     ("Digits", "ByteLevel"): "smollm",
     (_LLAMA3_SPLIT,): "dbrx",
-    (_LLAMA3_SPLIT, "whole words first"): "llama-bpe",
+    (_LLAMA3_SPLIT, WHOLE_WORDS_FIRST): "llama-bpe",
     (_LLAMA3_SPLIT.replace("{1,3}", ""),): "qwen2",
 }
 
@@ -93,7 +94,7 @@ def _pre_tokenizer(tokenizer: Config) -> str:
     steps = _steps(tokenizer, "pre_tokenizer")
     splits = [it.get("pattern", {}).get("Regex", it["type"]) for it in steps if it.get("use_regex", True)]
     if tokenizer["model"].get("ignore_merges"):
-        splits.append("whole words first")
-    if tuple(splits) not in _PRE_TOKENIZERS or any(step.get("add_prefix_space") for step in steps):
+        splits.append(WHOLE_WORDS_FIRST)
+    if tuple(splits) not in PRE_TOKENIZERS or any(step.get("add_prefix_space") for step in steps):
         raise ValueError("its tokenizer splits text in a way that the importer does not know")
-    return _PRE_TOKENIZERS[tuple(splits)]
+    return PRE_TOKENIZERS[tuple(splits)]

@@ -18,7 +18,7 @@ from onhand.workers import on_thread
 
 @lru_cache(256)
 def _support(path: Path, _modified: int) -> str:
-    from onhand.models.local import tool_support_or_unreadable
+    from onhand.models.tool_support import tool_support_or_unreadable
 
     return tool_support_or_unreadable(path)
 

@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from onhand.engine import llama
+from onhand.backends.llama_cpp import library
 
 # llama.cpp's name for a feature that matters to speed, and the names by which numpy finds it in a processor.
 _FEATURES = {"AVX2": {"AVX2", "X86_V3"}, "AVX512": {"AVX512_SKX", "X86_V4"}, "DOTPROD": {"ASIMDDP"}}
@@ -15,10 +15,10 @@ _FEATURES = {"AVX2": {"AVX2", "X86_V3"}, "AVX512": {"AVX512_SKX", "X86_V4"}, "DO
 
 def shortcomings() -> list[str]:
     found = np.show_config("dicts")["SIMD Extensions"]
-    reasons = unused_features(llama.features(), [*found.get("baseline", ()), *found.get("found", ())])
+    reasons = unused_features(library.features(), [*found.get("baseline", ()), *found.get("found", ())])
     if platform.machine() == "x86_64" and "ARM64" in platform.version():
         reasons.append("This is an Intel Python on Apple silicon, so everything is emulated.")
-    if not llama.has_gpu() and (maker := next(filter(shutil.which, ("nvidia-smi", "rocm-smi")), None)):
+    if not library.has_gpu() and (maker := next(filter(shutil.which, ("nvidia-smi", "rocm-smi")), None)):
         reasons.append(f"This machine has {maker}, so it probably has a GPU, and the build cannot use one.")
     return reasons
 

@@ -2,8 +2,6 @@
 
 import math
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
@@ -12,7 +10,7 @@ _CGROUPS = Path("/sys/fs/cgroup")
 
 
 def usable_cores() -> int:
-    """More threads than this make llama.cpp slower, since they wait for each other at every step."""
+    """More threads than this make a model slower, since they wait for each other at every step."""
     limits = [psutil.cpu_count(logical=False) or os.cpu_count() or 1]
     if hasattr(os, "sched_getaffinity"):
         limits.append(len(os.sched_getaffinity(0)))
@@ -20,22 +18,6 @@ def usable_cores() -> int:
     quotas += [a + b for a in _limits("cpu/cpu.cfs_quota_us") for b in _limits("cpu/cpu.cfs_period_us")]
     limits += [math.floor(quota / period) for quota, period in quotas]
     return max(1, min(limits))
-
-
-@contextmanager
-def brief_spinning() -> Iterator[None]:
-    """OpenMP, if it is loaded within this, has a waiting thread sleep after microseconds and not milliseconds.
-
-    Otherwise it holds the core that the thread it waits for needs, and two processes slow each other twentyfold.
-    """
-    if os.environ.keys() & {"GOMP_SPINCOUNT", "OMP_WAIT_POLICY"}:
-        yield
-        return
-    os.environ["GOMP_SPINCOUNT"] = "1000"
-    try:
-        yield
-    finally:
-        del os.environ["GOMP_SPINCOUNT"]
 
 
 def free_memory() -> int:

@@ -1,0 +1,1 @@
+"""Evaluate batches of tokens. Only these packages import a native runtime."""
