@@ -1,6 +1,7 @@
 """`onhand eval` on BFCL and on everyday requests, through onhand's /v1 and through llama-server.
 
-python -m benchmarks.accuracy [--each N] [--fitted] [--model M] [--only bfcl|everyday] [--servers NAME ...]
+python -m benchmarks.accuracy [--each N] [--fitted] [--model M] [--backend B] [--only bfcl|everyday]
+    [--servers NAME ...]
 """
 
 import argparse
@@ -35,7 +36,7 @@ def report_everyday(rows, file):
     wanted = [row for row in rows if row not in idle]
     print(f"  needless calls: {sum(bool(row['calls']) for row in idle)} of {len(idle)}")
     print(f"  wanted and right: {sum(row['verdict'] == 'right' for row in wanted)} of {len(wanted)}")
-    print(f"  wanted and not made: {[row['user'] for row in wanted if not row['calls']]}", flush=True)
+    print(f"  wanted and not made: {sum(not row['calls'] for row in wanted)}", flush=True)
 
 
 def main():
@@ -43,6 +44,7 @@ def main():
     parser.add_argument("--each", type=int, default=40, help="cases of each BFCL category")
     parser.add_argument("--fitted", action="store_true", help="use the cases that were fitted on")
     parser.add_argument("--model")
+    parser.add_argument("--backend", default="onnx")
     parser.add_argument("--only", choices=["bfcl", "everyday"])
     parser.add_argument("--servers", nargs="+", default=["onhand", "llama-server"])
     parser.add_argument("--keep", type=Path, help="a folder for the full results")
@@ -55,7 +57,8 @@ def main():
         files["bfcl"].write_text("\n".join(map(json.dumps, cases)))
         for name in options.servers:
             print(name)
-            with onhand_server(path, home=folder) if name == "onhand" else llama_server(path, "--flash") as server:
+            ours = onhand_server(path, "--backend", options.backend, home=folder)
+            with ours if name == "onhand" else llama_server(path, "--flash") as server:
                 for kind in [options.only] if options.only else files:
                     rows = evaluated(server, files[kind])
                     report_bfcl(rows) if kind == "bfcl" else report_everyday(rows, everyday)

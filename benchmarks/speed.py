@@ -3,7 +3,7 @@
     python -m benchmarks.speed [--model M] [--backend B] [--only WORKLOAD ...] [--cases N] [--peers SETTING ...]
 
 llama-server runs the Q8_0 at three settings, and each row is against whichever was fastest for it. Every run starts
-with empty caches and sends each request once. A ratio is of total times, with the quartiles of the requests' own ratios.
+with empty caches and sends each request once. A ratio is of total times, with the quartiles of the requests' ratios.
 """
 
 import argparse

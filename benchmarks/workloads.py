@@ -77,7 +77,11 @@ _AT_WORK = [
         "Open the document Opening Hours", "read_document", "Weekdays 9 to 6. Saturdays 10 to 4.", title="Opening Hours"
     ),
 ]
-_SUBJECTS = ["Returns", "Deliveries", "Complaints", "Visitors", "Refunds", "Orders", "Repairs", "Bookings", "Enquiries", "Exchanges", "Reviews", "Callbacks", "Samples", "Vouchers", "Invoices", "Pickups", "Renewals", "Quotes", "Signups", "Rentals"]
+_TITLES = [
+    f"{subject} {season}"
+    for subject in ("Returns", "Deliveries", "Complaints", "Repairs", "Bookings")
+    for season in ("Spring", "Summer", "Autumn", "Winter")
+]
 _QUESTIONS = [
     "Why is the sky blue?",
     "Give me three tips for sleeping better.",
@@ -129,7 +133,7 @@ def workloads():
             _report(title, seed),
             title=title,
         )
-        for seed, title in enumerate(_SUBJECTS, 3)
+        for seed, title in enumerate(_TITLES, 3)
     ]
     return {
         "tuned on": Workload(turns["cases"], turns["tools"]),

@@ -1,6 +1,6 @@
 """Run the conversations through onhand at its default settings, or through llama-server in a plain loop.
 
-python -m benchmarks.conversations [--working] [--peer] [--model M] [--without GUARD ...] [--every N] [--keep FILE]
+python -m benchmarks.conversations [--working] [--peer] [--model M] [--backend B] [--without GUARD ...] [--every N] [--keep FILE]
 """
 
 import argparse
@@ -100,6 +100,7 @@ def main():
     parser.add_argument("--without", nargs="+", default=[], metavar="GUARD", help="guards to turn off, or `all`")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="run only every Nth turn")
     parser.add_argument("--keep", type=Path, help="a file for each turn's outcome")
+    parser.add_argument("--backend")
     options = parser.parse_args()
     cases = [case for toolbox in toolboxes("working" if options.working else "set_aside") for case in cases_of(toolbox)]
     with ExitStack() as stack:
@@ -109,7 +110,7 @@ def main():
             answer_turn = partial(through_a_plain_loop, client)
         else:
             guards = False if "all" in options.without else dict.fromkeys(options.without, False)
-            answer_turn = partial(through_onhand, LocalModel(options.model), guards)
+            answer_turn = partial(through_onhand, LocalModel(options.model, backend=options.backend), guards)
         rows = list(run(answer_turn, cases[:: options.every]))
     report(rows)
     if options.keep:

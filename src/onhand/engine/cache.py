@@ -20,6 +20,8 @@ from onhand.errors import ModelError
 _WORTH_PARKING = 128
 _WORTH_RESTORING = 16
 _WORTH_STORING = 96
+_COPY_SPEEDUP = 4
+"""Copying a token is some twenty times as fast as evaluating it, but most parked sequences are never used again."""
 _GENERATION_PROMPT = 8
 """About how many of a prompt's last tokens may read differently once the reply is history."""
 _MOST_IDLE_TOKENS = 512
@@ -101,7 +103,8 @@ class PrefixCache:
     def retire(self, slot: Slot) -> None:
         """Take a sequence out of the cache, and park it if much would be lost."""
         others = [other for other in self._slots if other is not slot]
-        if _own_length(slot, others) >= _WORTH_PARKING and not self._weights.recurrent:
+        worth_a_copy = max(_WORTH_PARKING, len(slot.tokens) // _COPY_SPEEDUP)
+        if _own_length(slot, others) >= worth_a_copy and not self._weights.recurrent:
             self._park(slot)
         self._runner.rewind(slot.number, 0)
         self._slots.remove(slot)

@@ -88,17 +88,17 @@ class Drafter:
     def worth(self, steps: Sequence[Step], unread: int) -> int:
         """How many of the steps to evaluate along with `unread` settled tokens."""
         cost = self.costs.of
+        token_cost = cost(3, 1) - cost(2, 1)
         chance, saved, rows = 1.0, 0.0, 1
         best_count, best_gain = 0, 0.0
         for count, step in enumerate(steps, 1):
             chance *= step.chance
-            if not step.forced:  # it spares a step of its own
-                rows += 1
-                saved += chance * cost(1, 1)
-            elif steps[count - 2].forced:
-                saved += chance * (cost(3, 1) - cost(2, 1))
-            else:  # it would have made the next step more than a lone token
-                saved += chance * (cost(2, 1) - cost(1, 1))
+            # A batch is spared only by getting as far as the model's next choice.
+            if count < len(steps) and steps[count].forced:
+                saved += chance * token_cost
+                continue
+            rows += 1
+            saved += chance * cost(2 if step.forced else 1, 1)
             gain = saved - (cost(unread + count, rows) - cost(unread, 1))
             if gain > best_gain:
                 best_count, best_gain = count, gain

@@ -17,8 +17,6 @@ from pathlib import Path
 from onhand.errors import ModelError
 from onhand.folders import home
 from onhand.weights import checksums, quants
-from onhand.weights.config import FAMILIES
-from onhand.weights.gguf_file import GgufFile
 from onhand.weights.progress import announce
 
 DEFAULT_MODEL = "ibm-granite/granite-4.0-350m"
@@ -92,13 +90,6 @@ def remove(name: str) -> list[Installed]:
     if not found:
         raise ModelError(f"{name} is not installed. `onhand models list` shows what is.")
     return found
-
-
-def is_imported(file: GgufFile) -> bool:
-    """Whether it is in a library, and was made by onhand's importer. llama.cpp's tools mark what they make."""
-    is_in_a_library = (file.path.resolve().parent / checksums.RECORD).exists()
-    is_ours = "general.quantization_version" not in file.settings and "general.file_type" in file.settings
-    return is_in_a_library and is_ours and file.settings["general.architecture"] in FAMILIES.values()
 
 
 def derive(path: Path, name: str, write: Callable[[Path], None]) -> None:

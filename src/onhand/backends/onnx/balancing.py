@@ -35,8 +35,7 @@ class Balancer:
         self._graph = Graph()
         self._measured: list[str] = []
         transformer = Transformer(self._graph, architecture, self._project, description.biased_matrices)
-        self._graph.add("Identity", transformer.layer(0, self._graph.input("hidden")), outputs=["new_hidden"])
-        self._graph.output("new_hidden")
+        self._output = self._graph.output(transformer.layer(0, self._graph.input("hidden")))
         self._graph.input("0.attention_norm")
         self._graph.input("0.mlp_norm")
         for matrix in description.biased_matrices:
@@ -46,7 +45,7 @@ class Balancer:
     def balance_layer(self, layer: Layer) -> None:
         weights = {f"0.{name}": values for name, values in layer.items()}
         feed = self._inputs | weights | {"hidden": self._hidden}
-        self._hidden, *measured = self._session.run(["new_hidden", *self._measured], feed)
+        self._hidden, *measured = self._session.run([self._output, *self._measured], feed)
         inputs = dict(zip(MATRICES, measured, strict=True))
 
         for matrix, norm in (("qkv", "attention_norm"), ("gate_up", "mlp_norm")):

@@ -105,8 +105,7 @@ def _add_network(file: GgufFile, description: Description, balancer: Balancer, q
             hidden = transformer.layer(index, hidden, graph.input("rows", np.int64) if is_last else None)
             bar.update()
     _add_head(file, architecture, balancer, quantised)
-    logits = quantised.project("head", transformer.norm("head_norm", hidden))
-    graph.add("Identity", logits, outputs=[graph.output("logits")])
+    graph.output(quantised.project("head", transformer.norm("head_norm", hidden)))
 
 
 def _add_head(file: GgufFile, architecture: Architecture, balancer: Balancer, quantised: _QuantisedGraph) -> None:

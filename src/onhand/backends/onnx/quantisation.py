@@ -15,8 +15,8 @@ from onhand.backends.onnx.graph import Graph
 
 Floats = NDArray[np.float32]
 
-_LARGEST_BLOCK = 128
-"""Blocks of 32 lose a fifth more precision, and blocks of 1,024 gain none."""
+_LARGEST_BLOCK = 64
+"""Blocks of 32 lose a fifth more precision. Larger ones gain none, and take longer."""
 _LARGEST_INTEGER = 127
 _ZERO_POINT = 128
 """Inputs are unsigned bytes, since the fast kernels on x86 take those."""
@@ -53,7 +53,8 @@ def add_product(graph: Graph, matrix: str, width: int, values: str) -> str:
     step = graph.constant("step", np.array(1 / _LARGEST_INTEGER, np.float32))
     zero_point = graph.constant("zero_point", np.array(_ZERO_POINT, np.uint8))
     integers = graph.add("QuantizeLinear", graph.add("Div", rotated, largest), step, zero_point)
-    return graph.add("MatMulIntegerToFloat", integers, matrix, largest, f"{matrix}.scales", zero_point)
+    inputs = (integers, matrix, largest, f"{matrix}.scales", zero_point)
+    return graph.add("MatMulIntegerToFloat", *inputs, outputs=[f"{matrix}.product"])
 
 
 def stored_scales(scales: Floats) -> Floats:

@@ -17,7 +17,7 @@ class OnnxRunner:
     def __init__(self, session: InferenceSession, description: Description, embeddings: Embeddings) -> None:
         self._session = session
         self._embeddings = embeddings
-        self._vocabulary_size = description.architecture.vocabulary_size
+        self._logits = np.empty((1, 1, description.architecture.vocabulary_size), np.float32)
         self._cells = Cells(description, description.architecture.layers)
         self._binding = session.io_binding()
         self._bound_buffers: object = None
@@ -32,11 +32,11 @@ class OnnxRunner:
         inputs = self._cells.append(parts)
         inputs["embeddings"] = self._embeddings.of(tokens)
         inputs["rows"] = np.array(rows or [0], np.int64)  # the operators do not take an empty tensor
-        logits = np.empty((1, len(inputs["rows"]), self._vocabulary_size), np.float32)
+        logits = self._room_for_logits(len(inputs["rows"]))
         self._bind_buffers()
         for name, values in inputs.items():
             self._binding.bind_cpu_input(name, values)
-        self._binding.bind_ortvalue_output("logits", OrtValue.ortvalue_from_numpy(logits))
+        self._binding.bind_ortvalue_output("head.product", OrtValue.ortvalue_from_numpy(logits))
         self._options.terminate = False
         try:
             self._session.run_with_iobinding(self._binding, self._options)
@@ -71,6 +71,12 @@ class OnnxRunner:
     def shrink(self) -> None:
         self._cells.shrink()
         self._bind_buffers()
+
+    def _room_for_logits(self, rows: int) -> Logits:
+        """It is reused, because first touching a row's memory takes nearly as long as computing it."""
+        if rows > self._logits.shape[1]:
+            self._logits = np.empty((1, rows, self._logits.shape[2]), np.float32)
+        return self._logits[:, :rows]
 
     def _bind_buffers(self) -> None:
         """Each is both an input and an output, so that the attention operator appends to it in place."""

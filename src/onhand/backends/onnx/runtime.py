@@ -27,5 +27,4 @@ def start_session(graph: str | bytes, threads: int) -> InferenceSession:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.enable_mem_pattern = False  # it keeps a plan for each shape of batch, and few recur
     options.add_session_config_entry("session.intra_op.spin_duration_us", str(_SPIN_MICROSECONDS))
-    options.add_session_config_entry("session.prepack.enable_parallel", "1")
     return InferenceSession(graph, options, providers=["CPUExecutionProvider"], enable_fallback=0)
