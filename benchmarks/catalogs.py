@@ -13,15 +13,15 @@ import httpx2
 from benchmarks.catalog_cases import from_bfcl, one_bfcl_catalog, paraphrases
 from benchmarks.servers import llama_server, onhand_server
 from onhand import Message, ToolDefinition
+from onhand.backends.llama_cpp.weights import LlamaWeights
 from onhand.engine.embeddings import WordVectors
-from onhand.engine.llama import Weights
 from onhand.engine.vocabulary import Vocabulary
 from onhand.models.shortlist import Catalog
 from onhand.weights import locate
 
 
 def recall():
-    vector = WordVectors(locate(), Vocabulary(Weights(locate(), vocabulary_only=True))).of
+    vector = WordVectors(locate(), Vocabulary(LlamaWeights(locate(), vocabulary_only=True))).of
     sets = {"paraphrases, 100 tools": list(paraphrases())}
     for categories in (["simple_python", "multiple"], ["parallel_multiple"], ["live_simple"]):
         for size in (100, 500):
@@ -42,7 +42,7 @@ def recall():
 def speed(count=12):
     tools, cases = one_bfcl_catalog(100)
     with tempfile.TemporaryDirectory() as home:
-        servers = {"onhand": onhand_server(locate(), home=home)}
+        servers = {"onhand": onhand_server(locate(), "--backend", "onnx", home=home)}
         servers |= (
             {} if "alone" in sys.argv else {"llama-server": llama_server(locate(), "--flash", "--context", 20000)}
         )

@@ -25,8 +25,13 @@ QUESTIONS = [f"What is {a} times {b}?" for a, b in zip(range(112, 999, 97), rang
 
 def main(path):
     settings.update_preferences({"temperature": 0})
-    first, second = (Agent(LocalModel(path), [calculator, get_current_datetime]) for _ in range(2))
-    with onhand_server(path) as api, onhand_server(path) as app, httpx2.Client(trust_env=False, timeout=60) as client:
+    first, second = (Agent(LocalModel(path, backend="onnx"), [calculator, get_current_datetime]) for _ in range(2))
+    on_onnx = ("--backend", "onnx")
+    with (
+        onhand_server(path, *on_onnx) as api,
+        onhand_server(path, *on_onnx) as app,
+        httpx2.Client(trust_env=False, timeout=60) as client,
+    ):
         client.headers["Authorization"] = f"Bearer {settings.read()['token']}"
 
         def through_v1(question):
@@ -53,7 +58,10 @@ def main(path):
             "/v1": through_v1,
             "App": through_app,
             "`onhand ask`, a new process": lambda it: subprocess.run(
-                [sys.executable, "-m", "onhand", "ask", it, "--model", path], input=b"", capture_output=True, check=True
+                [sys.executable, "-m", "onhand", "ask", it, "--model", path, *on_onnx],
+                input=b"",
+                capture_output=True,
+                check=True,
             ),
         }
         seconds = {name: [] for name in interfaces}

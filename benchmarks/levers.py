@@ -1,22 +1,30 @@
-"""What each lever gives, through the SDK; the floor; and llama-cpp-python's own chat completion beside them.
+"""What each lever gives, through the SDK, on the requests that were tuned on.
 
 python -m benchmarks.levers
 """
 
-import json
-import re
 import statistics
 import time
 
 from benchmarks.workloads import workloads
 from onhand import Agent, LocalModel, ToolResult
-from onhand.engine.llama import Context, Interrupt, Weights
-from onhand.weights import locate
+from onhand.backends.onnx.runner import OnnxRunner
+from onhand.models import reply_writer
+from onhand.models.guessing import Guesses
+
+
+class PlainLookUp(Guesses):
+    """Only the longest match in the conversation or in earlier replies."""
+
+    def _continuations(self, written, free, constraint):
+        return self._repetitions(written, "prose")
+
 
 LEVERS = {
-    "Plain decoding": {"force_tokens": False},
-    "Forced tokens": {"drafts": False},
-    "Forced tokens and drafts": {},
+    "A token at a time": ({"force_tokens": False}, Guesses),
+    "With forced tokens": ({"drafts": False}, Guesses),
+    "With drafts by plain look-up": ({}, PlainLookUp),
+    "With all drafts": ({}, Guesses),
 }
 
 
@@ -36,66 +44,30 @@ def through_onhand(workload, options):
     return turn
 
 
-def through_llama_cpp_python(workload):
-    """It finds no call by itself, so a regular expression does."""
-    from llama_cpp import Llama
-
-    llama = Llama(str(locate()), n_ctx=4096, n_threads=LocalModel().threads, verbose=False)
-
-    def reply(messages, limit=256):
-        completion = llama.create_chat_completion(messages, tools=workload.tools, temperature=0, max_tokens=limit)
-        return completion["choices"][0]["message"]
-
-    reply([{"role": "user", "content": "."}], 1)
-
-    def turn(case):
-        messages = [{"role": "user", "content": case["user"]}]
-        messages.append(reply(messages))
-        calls = [json.loads(it) for it in re.findall(r"<tool_call>(.*?)</tool_call>", messages[1]["content"], re.S)]
-        yield
-        yield reply(messages + [{"role": "tool", "content": it} for it in case["results"][: len(calls)]])
-
-    return turn
-
-
 def main():
-    workload, inside, evaluate = workloads()["everyday"], [0.0], Context.evaluate
+    workload, evaluate, inside = workloads()["tuned on"], OnnxRunner.evaluate, []
 
     def timed(*arguments):
         started = time.perf_counter()
         rows = evaluate(*arguments)
-        inside[0] += time.perf_counter() - started
+        inside.append(time.perf_counter() - started)
         return rows
 
-    Context.evaluate = timed
-    turns = {name: through_onhand(workload, options) for name, options in LEVERS.items()}
-    turns["llama-cpp-python"] = through_llama_cpp_python(workload)
-    rows = {name: [] for name in turns}
-    for case in (it for it in workload.cases if it["calls"]):
-        for name, turn in turns.items():
-            time.sleep(0.05)
-            inside[0], started = 0, time.perf_counter()
-            (call, usage), (whole, total) = ((time.perf_counter() - started, it) for it in turn(case))
-            rows[name].append((call, whole, inside[0], usage, total))
-    for name, measured in rows.items():
-        call, whole, busy = (statistics.mean(row[n] for row in measured) for n in range(3))
-        ours = (
-            f"; {statistics.mean(row[3].steps for row in measured):.1f} steps; {1 - busy / whole:.1%} outside"
-            if busy
-            else ""
+    OnnxRunner.evaluate = timed
+    turns = {name: through_onhand(workload, options) for name, (options, _) in LEVERS.items()}
+    measured = {name: [] for name in turns}
+    for case in workload.cases:
+        for name, turn in turns.items() if case["calls"] else ():
+            reply_writer.Guesses = LEVERS[name][1]
+            inside.clear()
+            started = time.perf_counter()
+            (to_call, usage), (whole, _) = ((time.perf_counter() - started, usage) for usage in turn(case))
+            measured[name].append((usage.steps, to_call, whole, sum(inside)))
+    for name, rows in measured.items():
+        steps, to_call, whole, busy = map(statistics.mean, zip(*rows, strict=True))
+        print(
+            f"| {name} | {steps:.1f} | {to_call:.3f} s | {whole:.3f} s | {1 - busy / whole:.0%} outside the runtime |"
         )
-        print(f"{name}: {call:.3f} s to the call, {whole:.3f} s in all{ours}")
-
-    context, floors = Context(Weights(locate()), 1024, LocalModel().threads), []
-    context.evaluate([1000] * (shared := rows["Forced tokens"][0][3].cached_tokens), Interrupt())
-    for *_, usage, total in rows["Forced tokens"]:
-        call, whole = (it.prompt_tokens - it.cached_tokens + it.completion_tokens for it in (usage, total))
-        inside[0] = 0
-        for count in (call, whole - call):
-            context.evaluate([1000] * max(count, 1), Interrupt())
-            floors.append(inside[0])
-        context.truncate(shared)
-    print(f"Floor, one batch a reply: {statistics.mean(floors[::2]):.3f} s, {statistics.mean(floors[1::2]):.3f} s")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ import psutil
 from benchmarks.servers import onhand_server
 from benchmarks.workloads import TURNS
 from onhand import Agent
-from onhand.weights import locate
+from onhand.weights import DEFAULT_MODEL
 
 
 def timed(function, *arguments, **options):
@@ -27,7 +27,10 @@ def timed(function, *arguments, **options):
 def main():
     turns = json.loads(TURNS.read_text())
     agent = Agent(tools=turns["tools"])
-    with onhand_server(locate()) as server, httpx2.Client(base_url=server.url, trust_env=False, timeout=60) as client:
+    with (
+        onhand_server(DEFAULT_MODEL) as server,
+        httpx2.Client(base_url=server.url, trust_env=False, timeout=60) as client,
+    ):
 
         def post(text, timeout=60, **options):
             body = {"messages": [{"role": "user", "content": text}], "temperature": 0} | options

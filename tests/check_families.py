@@ -15,7 +15,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from onhand import Message, OnhandError, ToolCall, ToolDefinition, parse_tool_call
-from onhand.engine.llama import Weights
+from onhand.backends.llama_cpp.weights import LlamaWeights
 from onhand.engine.vocabulary import Vocabulary
 from onhand.formats.prompt import PromptFormat
 from onhand.formats.template import ChatTemplate
@@ -114,7 +114,7 @@ def load(file):
 
 @cache
 def read_vocabulary(file):
-    return Vocabulary(Weights(file, vocabulary_only=True))
+    return Vocabulary(LlamaWeights(file, vocabulary_only=True))
 
 
 def unpack(archive, folder):

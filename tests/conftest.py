@@ -5,15 +5,16 @@ import sys
 import pytest
 
 from onhand import LocalModel
+from onhand.backends.loading import prepare
 from onhand.weights import locate
 from tests.support.hub import FakeHub
 from tests.support.serving import serving
 from tests.support.sites import Site
-from tests.support.tiny import write_gguf
+from tests.support.tiny import write_folder, write_gguf
 
 
 def pytest_addoption(parser):
-    parser.addoption("--everything", action="store_true", help="skip nothing: need Chromium, and download SmolLM2-1.7B")
+    parser.addoption("--everything", action="store_true", help="need Chromium and strace, and get SmolLM2-1.7B")
 
 
 @pytest.fixture(scope="session")
@@ -26,17 +27,29 @@ def prompted_model(request):
 @pytest.fixture(scope="session")
 def real_path():
     """The default model, from the user's own library, so that it is downloaded only once."""
-    return locate()
+    path = locate()
+    prepare(path, "onnx")
+    return path
 
 
 @pytest.fixture(scope="session")
 def real_model(real_path):
-    return LocalModel(real_path)
+    return LocalModel(real_path, backend="onnx")
 
 
 @pytest.fixture(scope="session")
 def tiny_path(tmp_path_factory):
     return write_gguf(tmp_path_factory.mktemp("tiny") / "tiny.gguf")
+
+
+@pytest.fixture(scope="session")
+def tiny_imported(tmp_path_factory):
+    """The GGUF of a two-layer model that was imported from safetensors, and so runs on either back end."""
+    folder = tmp_path_factory.mktemp("imported")
+    write_folder(folder / "m", num_hidden_layers=2, max_position_embeddings=8192)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ONHAND_HOME", str(folder / "home"))
+        return locate(folder / "m")
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 """Run the conversations through onhand at its default settings, or through llama-server in a plain loop.
 
-python -m benchmarks.conversations [--working] [--peer] [--model M] [--backend B] [--without GUARD ...] [--every N] [--keep FILE]
+python -m benchmarks.conversations [--working] [--peer]
+    [--model M] [--backend B] [--without GUARD ...] [--every N] [--keep FILE]
 """
 
 import argparse

@@ -153,7 +153,7 @@ def test_everyday_requests_are_right_and_forcing_halves_the_steps(real_model, re
         agent = Agent(model, turns["tools"])
         return [agent.generate_with_tools(it["user"], auto_execute=False, temperature=0) for it in turns["cases"]]
 
-    forced, plain = run(real_model), run(LocalModel(real_path, force_tokens=False))
+    forced, plain = run(real_model), run(LocalModel(real_path, backend="onnx", force_tokens=False))
     assert (
         sum(
             judge(result.tool_calls, case["calls"]) == "right"

@@ -1,12 +1,14 @@
 import os
 
-from onhand.engine.build import unused_features
+from onhand.backends.llama_cpp.build import unused_features
 
 
 def test_a_new_machine_is_described_and_nothing_is_fetched(onhand, hub, home):
     done = onhand("doctor")
     assert (done.returncode, hub.requests) == (0, 0)
-    assert all(words in done.stdout for words in ("llama-cpp-python", "GPU", str(home), "is not installed"))
+    assert all(
+        words in done.stdout for words in ("onnxruntime", "llama-cpp-python", "GPU", str(home), "is not installed")
+    )
     assert onhand("--version").stdout.split()[1] in done.stdout
 
 

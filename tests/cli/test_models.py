@@ -17,7 +17,11 @@ def test_safetensors_are_fetched_imported_listed_and_then_used_offline(onhand, h
     hub.add_folder("acme/tiny", tmp_path / "m")
     pulled = onhand("models", "pull", "acme/tiny")
     assert pulled.returncode == 0, pulled.stderr
-    assert pulled.stderr.splitlines() == ["Downloading acme/tiny…", "Importing acme/tiny as Q8_0…"]
+    assert pulled.stderr.splitlines() == [
+        "Downloading acme/tiny…",
+        "Importing acme/tiny as Q8_0…",
+        "Preparing the model for ONNX Runtime…",
+    ]
     assert not list(home.rglob("*.safetensors"))
 
     hub.requests = 0

@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from onhand.engine import machine
+from onhand.backends import machine
 from onhand.engine.sampling import Sampler
 
 LOGITS = np.log(np.array([0.1, 0.5, 0.3, 0.1], np.float32))

@@ -2,13 +2,14 @@ import random
 
 import pytest
 
-from onhand.engine.llama import Weights
+from onhand.backends.loading import shared_weights
 from onhand.engine.vocabulary import BREAK, Transcriber, Vocabulary
+from tests.support.tiny import BACKENDS
 
 
-@pytest.fixture(scope="module")
-def vocabulary(real_path):
-    return Vocabulary(Weights(real_path, vocabulary_only=True))
+@pytest.fixture(scope="module", params=BACKENDS)
+def vocabulary(request, real_path):
+    return Vocabulary(shared_weights(real_path, request.param).result())
 
 
 def test_guarded_text_keeps_its_characters_and_holds_no_marker(vocabulary):

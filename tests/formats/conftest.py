@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from onhand.engine.llama import Weights
+from onhand.backends.llama_cpp.weights import LlamaWeights
 from onhand.engine.vocabulary import Vocabulary
 from onhand.formats.families import FAMILIES, REASONINGS
 from onhand.messages import ToolCall
@@ -18,4 +18,4 @@ def vocabulary(request, tmp_path_factory):
     markers = set(re.findall(r"<[^<>=\s]+>|\[[A-Z_/]+\]", " ".join(samples))) - {"</parameter>", "</function>"}
     path = tmp_path_factory.mktemp("tiny") / "m.gguf"
     write_gguf(path, controls=["<|stop|>"], added=sorted(markers) if "tokens" in request.param else [])
-    return Vocabulary(Weights(path, vocabulary_only=True))
+    return Vocabulary(LlamaWeights(path, vocabulary_only=True))

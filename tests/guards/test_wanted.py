@@ -4,10 +4,9 @@ from typing import Literal
 import pytest
 
 from onhand import Agent, LocalModel, Message, builtins
-from onhand.engine.fingerprint import fingerprint
-from onhand.engine.llama import tensor_places
 from onhand.guards.fitted.evidence import Evidence
 from onhand.guards.fitted.probes import is_fitted
+from onhand.weights.gguf_file import GgufFile
 from tests.support import calls_of
 
 
@@ -36,13 +35,13 @@ def test_the_fit_follows_the_weights_and_not_the_name(real_path, tmp_path):
         assert b"granite-4.0-350m" in header
         file.seek(0)
         file.write(header.replace(b"granite-4.0-350m", b"0123456789abcdef"))
-    assert is_fitted("wanted", fingerprint(copy))
-    trained = tensor_places(copy)["blk.20.attn_v.weight"]
+    assert is_fitted("wanted", GgufFile(copy).fingerprint)
+    trained = GgufFile(copy).tensors["blk.20.attn_v.weight"]
     with copy.open("r+b") as file:
         file.write(header)
         file.seek(trained.offset)
         file.write(bytes(trained.size))
-    assert not is_fitted("wanted", fingerprint(copy))
+    assert not is_fitted("wanted", GgufFile(copy).fingerprint)
 
 
 def delete_emails(sender: str, older_than_days: int | None = None):
@@ -73,7 +72,7 @@ def add_to_basket(item: str):
 def test_a_real_call_is_the_models_own(real_model, real_path, tool, request_text):
     reviewed, own = (
         Agent(model, [tool]).generate_with_tools(request_text, auto_execute=False, temperature=0)
-        for model in (real_model, LocalModel(real_path, review=False))
+        for model in (real_model, LocalModel(real_path, backend="onnx", review=False))
     )
     assert calls_of(reviewed) == calls_of(own) != []
 
@@ -86,7 +85,10 @@ def test_a_real_greeting_gets_prose_and_a_real_request_a_confident_call(real_mod
     def first(model, text):
         return Agent(model, [set_light]).generate_with_tools(text, auto_execute=False, temperature=0)
 
-    chat, unreviewed = ["Good morning", "Tell me a joke", "I love my new house"], LocalModel(real_path, review=False)
+    chat, unreviewed = (
+        ["Good morning", "Tell me a joke", "I love my new house"],
+        LocalModel(real_path, backend="onnx", review=False),
+    )
     assert any(first(unreviewed, text).tool_calls for text in chat)
     assert all((result := first(real_model, text)).text and not result.tool_calls for text in chat)
     assert any(report.withheld_call for text in chat for report in first(real_model, text).interventions)

@@ -10,9 +10,8 @@ from pydantic import Field
 from onhand import Agent, ContextOverflowError, LocalModel, Message, ModelError, ToolCall, ToolDefinition
 from onhand.models.base import Request
 from onhand.models.progress import MOST_CALLS
-from onhand.models.replying import Replier
 from tests.support import calls_of
-from tests.support.tiny import TEMPLATE, write_gguf
+from tests.support.tiny import TEMPLATE, write_folder, write_gguf
 
 
 def dim(room: Literal["hall", "größe 大"], level: Annotated[int, Field(ge=0, le=100)], slowly: bool = False) -> str:
@@ -36,9 +35,13 @@ def text_of(model, *arguments, **options):
     return model._vocabulary.decode(prompt_of(model, *arguments, **options).tokens)
 
 
-@pytest.mark.parametrize("architecture", ["llama", "gemma3", "mamba", "lfm2"])
+@pytest.mark.parametrize("architecture", ["imported", "llama", "gemma3", "mamba", "lfm2"])
 def test_calls_are_valid_and_the_same_with_a_warm_cache(tmp_path, architecture):
-    path = write_gguf(tmp_path / "m.gguf", architecture)
+    path = tmp_path / "m"
+    if architecture == "imported":
+        write_folder(path)
+    else:
+        write_gguf(path, architecture)
     warm = LocalModel(path, threads=1)
 
     def run(model, seed):
@@ -151,13 +154,13 @@ def test_a_family_that_declines_by_calling_a_tool_then_answers_without_tools(tmp
     start, end = TEMPLATE.index("<tool_call>"), TEMPLATE.index("</tool_call>") + 12
     path = write_gguf(tmp_path / "m.gguf", template=f"{TEMPLATE[:start]}Action:```json[{call}]```{TEMPLATE[end:]}")
     model, offered = LocalModel(path), []
-    reply = Replier.reply
+    reply = LocalModel._events
 
     def insisting(self, request, *rest):
         offered.append([it.name for it in request.tools])
         return reply(self, replace(request, tool_choice=request.tools[-1]) if request.tools else request, *rest)
 
-    monkeypatch.setattr(Replier, "reply", insisting)
+    monkeypatch.setattr(LocalModel, "_events", insisting)
     result = Agent(model, [ring]).generate_with_tools("Go", max_tokens=5, temperature=0)
     assert offered == [["ring", "directly-answer"], []]
     assert result.text and not result.tool_calls and not result.notices

@@ -7,15 +7,16 @@ import numpy as np
 import pytest
 
 from onhand import Agent, LocalModel, Message
-from onhand.engine import model_thread
-from onhand.engine.drafting import Costs, Drafter, Guess, Step
-from onhand.engine.llama import Interrupt
-from onhand.models import replying
+from onhand.backends.base import BatchCosts
+from onhand.engine.costs import Costs
+from onhand.engine.drafting import Drafter, Guess, Step
+from onhand.models import reply_writer
 from onhand.models.base import Request
 from onhand.server.app import create_app
 from onhand.server.served import Served
 from tests.support import calls_of
 from tests.support.serving import function, serving
+from tests.support.tiny import BACKENDS
 
 TOOLS = [function("save_note", "Save a note, word for word. " * 12, text={"type": "string"})]
 NOTE = 'Save this note: "The ferry to Mull leaves from the south pier at 9:40 on Tuesday"'
@@ -34,9 +35,12 @@ def ask(path, prompt="Hi", system=None, history=(), **options):
     return agent.generate_with_tools(prompt, history=history, temperature=0, max_tokens=12, auto_execute=False)
 
 
-def test_greedy_output_is_the_same_with_drafts_and_snapshots_on_or_off(real_path):
-    plain = ask(real_path, NOTE, drafts=False, snapshots=False)
-    drafted, restored = ask(real_path, NOTE), ask(real_path, NOTE)
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_greedy_output_is_the_same_with_drafts_and_snapshots_on_or_off(real_path, home, backend):
+    plain = ask(real_path, NOTE, backend=backend, drafts=False, snapshots=False)
+    drafted = ask(real_path, NOTE, backend=backend)
+    snapshots_in(home)
+    restored = ask(real_path, NOTE, backend=backend)
     assert calls_of(plain) == calls_of(drafted) == calls_of(restored) != []
     assert drafted.usage.steps < plain.usage.steps
     assert (drafted.usage.cached_tokens, restored.usage.cached_tokens > 200) == (0, True)
@@ -61,7 +65,7 @@ def test_sampling_keeps_its_distribution_however_boldly_it_drafts(tiny_path, mon
 
     generator = np.random.default_rng(0)
     monkeypatch.setattr(np.random, "default_rng", lambda _: generator)
-    monkeypatch.setattr(replying, "Guesses", Reckless)
+    monkeypatch.setattr(reply_writer, "Guesses", Reckless)
     monkeypatch.setattr(Drafter, "worth", lambda _, steps, settled: min(len(steps), 3))
     (plain, plain_steps), (drafted, drafted_steps) = sample(drafts=False), sample(drafts=True)
     assert len(plain) > 3 and drafted_steps < plain_steps
@@ -96,7 +100,7 @@ def test_a_snapshot_holds_no_conversation_text(tiny_path, home):
 def test_reading_ahead_leaves_little_for_the_request(tiny_path):
     agent = Agent(LocalModel(tiny_path, snapshots=False), TOOLS)
     agent.warm(NOTE[:60])
-    model_thread.submit(int, Interrupt()).result()
+    agent.model._warming.result()
     result = agent.generate_with_tools(NOTE, temperature=0, max_tokens=12, auto_execute=False)
     assert result.usage.prompt_tokens - result.usage.cached_tokens < 30
     assert result.text == ask(tiny_path, NOTE).text
@@ -104,7 +108,7 @@ def test_reading_ahead_leaves_little_for_the_request(tiny_path):
 
 @pytest.mark.parametrize(("per_token", "drafted"), [(0.001, 4), (9.0, 0)])
 def test_drafts_follow_the_machines_cost_curve(per_token, drafted):
-    costs = Costs()
+    costs = Costs(BatchCosts(1, 1.45, 0.22, 0.1))
     for tokens in [1, 2, 1, 9, 20] * 40:
         costs.record(tokens, 1, 1 + per_token * tokens)
     assert Drafter([], costs).worth([Step(0, False, 0.7)] * 4, 1) == drafted

@@ -1,12 +1,16 @@
 """Tiny models with random weights, which load in milliseconds."""
 
 import json
+from random import Random
 
 import gguf
 import numpy as np
 from safetensors.numpy import save_file
 from tokenizers import Tokenizer
 
+BACKENDS = ["onnx", "llama.cpp"]
+ROUNDING = 0.15
+"""How far logits may move when a sum in another order tips an input over to the next of its 8-bit steps."""
 WIDTH, HEADS, HIDDEN, WINDOW = 64, 2, 96, 8
 CONTROLS = ["<|end|>", "<|user|>", "<|assistant|>", "<|system|>"]
 TEMPLATE = (
@@ -126,14 +130,23 @@ def write_folder(folder, tokenizer=None, seed=0, **settings):
     layer |= {f"self_attn.{it}_proj": (WIDTH // 2, WIDTH) for it in "kv"}
     layer |= {f"mlp.{it}_proj": (HIDDEN, WIDTH) for it in ("gate", "up")}
     layer |= {f"{it}_layernorm": (WIDTH,) for it in ("input", "post_attention")}
-    shapes = {f"model.layers.0.{name}": shape for name, shape in layer.items()} | {"model.norm": (WIDTH,)}
+    shapes = {"model.norm": (WIDTH,)}
+    for index in range(config["num_hidden_layers"]):
+        shapes |= {f"model.layers.{index}.{name}": shape for name, shape in layer.items()}
     shapes |= dict.fromkeys(("model.embed_tokens", "lm_head"), (config["vocab_size"], WIDTH))
     random = np.random.default_rng(seed)
     weights = {
         f"{name}.weight": random.normal("norm" in name, 0.2, it).astype(np.float16) for name, it in shapes.items()
     }
+    for name, shape in shapes.items():
+        if (".self_attn." in name and config.get("attention_bias")) or (".mlp." in name and config.get("mlp_bias")):
+            weights[f"{name}.bias"] = random.normal(0, 0.5, shape[0]).astype(np.float16)
     save_file(weights, folder / "model.safetensors")
     return weights
+
+
+def tokens(seed, count):
+    return Random(str(seed)).choices(range(256), k=count)
 
 
 def hub_tokens(tokenizer_file, text):

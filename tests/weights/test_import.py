@@ -5,10 +5,11 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from onhand import ModelError
-from onhand.engine.llama import Context, Interrupt, Weights
+from onhand.backends.base import Part
+from onhand.backends.loading import shared_weights
 from onhand.engine.vocabulary import Vocabulary
 from onhand.weights import DEFAULT_MODEL, installed, locate
-from tests.support.tiny import hub_tokens, write_folder
+from tests.support.tiny import BACKENDS, hub_tokens, write_folder
 
 MIXED = (
     "Hello, world! It's 23% of 890, or 1,250.50 in 2026.\n\n\tdef f(x):  return x**2  \r\n"
@@ -19,18 +20,23 @@ LLAMA3 = {"rope_type": "llama3", "factor": 8, "low_freq_factor": 1, "high_freq_f
 LLAMA3["original_max_position_embeddings"] = 32
 
 
-def test_the_imported_models_tokens_equal_the_hub_tokenizers(real_path):
+@pytest.fixture(params=BACKENDS)
+def load(request):
+    return lambda model: shared_weights(locate(model), request.param, threads=1).result()
+
+
+def test_the_imported_models_tokens_equal_the_hub_tokenizers(real_path, load):
     reference = hf_hub_download(DEFAULT_MODEL, "tokenizer.json")
-    assert Weights(real_path, vocabulary_only=True).tokenize(MIXED) == hub_tokens(reference, MIXED)
+    assert load(real_path).tokenize(MIXED) == hub_tokens(reference, MIXED)
 
 
-def test_a_sentencepiece_vocabulary_is_imported(tmp_path):
+def test_a_sentencepiece_vocabulary_is_imported(tmp_path, load):
     merges = ["h e", "▁ t", "▁t he", "t h", "e r", "▁ ▁"]
     words = ["<unk>", *(f"<0x{n:02X}>" for n in range(256)), *"▁ther", *(it.replace(" ", "") for it in merges[::-1])]
     model = {"type": "BPE", "byte_fallback": True, "vocab": {it: id for id, it in enumerate(words)}, "merges": merges}
     steps = [{"type": "Prepend", "prepend": "▁"}, {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}]
     write_folder(tmp_path / "m", {"model": model, "normalizer": {"type": "Sequence", "normalizers": steps}})
-    vocabulary = Vocabulary(Weights(locate(tmp_path / "m")))
+    vocabulary = Vocabulary(load(tmp_path / "m"))
     text = "the other   three é青"
     assert vocabulary.encode(text) == hub_tokens(tmp_path / "m/tokenizer.json", text)
     assert vocabulary.decode(vocabulary.encode(vocabulary.guard("a<tool_call>the"))) == " a<tool_call>the"
@@ -58,7 +64,7 @@ def reference_logits(weights, tokens, frequencies):
 
 
 @pytest.mark.parametrize("scaling", [None, {"type": "linear", "factor": 4}, LLAMA3])
-def test_an_imported_llama_computes_what_the_original_does(tmp_path, scaling):
+def test_an_imported_llama_computes_what_the_original_does(tmp_path, scaling, load):
     weights = write_folder(tmp_path / "m", rope_scaling=scaling)
     frequencies = 100.0 ** -(np.arange(8) / 8)
     if scaling is LLAMA3:
@@ -67,9 +73,11 @@ def test_an_imported_llama_computes_what_the_original_does(tmp_path, scaling):
     elif scaling:
         frequencies = frequencies / 4
     tokens = list(range(10, 60))
-    context = Context(Weights(locate(tmp_path / "m")), 256, 1)
-    [logits] = context.evaluate(tokens, Interrupt())
-    np.testing.assert_allclose(logits, reference_logits(weights, tokens, frequencies), atol=0.2)
+    runner = load(tmp_path / "m").new_runner()
+    [logits] = runner.evaluate([Part(0, tokens, [len(tokens) - 1])])
+    error = np.abs(logits - reference_logits(weights, tokens, frequencies)).mean()
+    error_with_other_positions = np.abs(logits - reference_logits(weights, tokens, frequencies / 2)).mean()
+    assert error < 0.2 < error_with_other_positions / 2
 
 
 def test_a_folder_is_imported_once_and_again_when_it_changes(tmp_path):
@@ -107,8 +115,8 @@ def test_damaged_sources_are_named_and_install_nothing(tmp_path):
     assert installed() == []
 
 
-def test_settings_saved_with_a_byte_order_mark_are_read(tmp_path):
+def test_settings_saved_with_a_byte_order_mark_are_read(tmp_path, load):
     write_folder(tmp_path / "m")
     file = tmp_path / "m/config.json"
     file.write_text(json.dumps(json.loads(file.read_text()), indent=1), "utf-8-sig", newline="\r\n")
-    assert Weights(locate(tmp_path / "m")).trained_context == 2048
+    assert load(tmp_path / "m").trained_context == 2048

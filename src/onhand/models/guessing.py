@@ -83,13 +83,15 @@ class Guesses:
         self._phrasebook.add(self._cue + reply, self._source)
 
     def __call__(self, written: bytes, free: int, constraint: Constraint) -> Iterator[Guess]:
-        if not self._scores or self._spelling.trigger not in written:
-            continuations = self._in_prose(written)
-        else:
-            continuations = iter(()) if constraint.may_end else self._in_call(written, free, constraint)
-        for text, kind, prior in continuations:
+        for text, kind, prior in self._continuations(written, free, constraint):
             for token in self._spelling.first_token(text.partition(_GAP)[0][:24]):
                 yield Guess(token, kind, prior)
+
+    def _continuations(self, written: bytes, free: int, constraint: Constraint) -> Continuations:
+        if not self._scores or self._spelling.trigger not in written:
+            yield from self._in_prose(written)
+        elif not constraint.may_end:
+            yield from self._in_call(written, free, constraint)
 
     def _in_prose(self, written: bytes) -> Continuations:
         if not written and self._scores and not self._answering:

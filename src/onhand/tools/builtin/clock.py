@@ -9,6 +9,8 @@ from zoneinfo import ZoneInfo
 from onhand.errors import ToolError
 from onhand.tools.builtin import places
 
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _LONGEST_NAME = 200
 _MOST_SUGGESTIONS = 4
 _HALF_A_YEAR = timedelta(days=183)
@@ -25,27 +27,31 @@ def get_current_datetime(timezone: str = "") -> str:
     Args:
         timezone: IANA time zone or city. Leave out for the user's own.
     """
-    from babel.dates import format_datetime
-
     instant = datetime.fromtimestamp(time.time(), UTC)
     now = instant.astimezone(_zone((timezone or "").strip(), instant))
-    in_words = format_datetime(now, "EEEE, MMMM d, y, h:mm:ss a", locale="en_US")
     return (
-        f"Current date and time: {in_words} {_long_name(now)}\n"
+        f"Current date and time: {_in_words(now)} {_long_name(now)}\n"
         f"ISO 8601: {now.isoformat(timespec='milliseconds').replace('+00:00', 'Z')}\n"
         f"Unix timestamp: {int(now.timestamp())}"
     )
 
 
-def _long_name(moment: datetime) -> str:
-    """Of the moment's zone, such as "Central European Summer Time"."""
-    from babel.dates import get_timezone_name
+def _in_words(moment: datetime) -> str:
+    """In English, whatever the locale of the process."""
+    day = f"{_WEEKDAYS[moment.weekday()]}, {_MONTHS[moment.month - 1]} {moment.day}, {moment.year}"
+    half = "AM" if moment.hour < 12 else "PM"
+    return f"{day}, {moment.hour % 12 or 12}:{moment:%M:%S} {half}"
 
-    # The database has Ireland's summer as its standard time, which by dst() alone would be named Greenwich Mean Time.
-    saving = moment.dst() or timedelta()
-    saving_in_january = moment.replace(month=1, day=15).dst() or timedelta()
-    is_summer = saving > min(timedelta(), saving_in_january)
-    return get_timezone_name(moment, zone_variant="daylight" if is_summer else "standard", locale="en_US")
+
+def _long_name(moment: datetime) -> str:
+    """Of the moment's zone, such as "Central European Summer Time", or else "Dubai Time" or "GMT+05:45"."""
+    offset = f"{moment:%z}"
+    if name := places.long_name(moment.tzname() or "", offset):
+        return name
+    zone = str(moment.tzinfo)
+    if "/" in zone and not zone.startswith("Etc/"):
+        return f"{zone.rpartition('/')[2].replace('_', ' ')} Time"
+    return f"GMT{offset[:3]}:{offset[3:5]}"
 
 
 def _zone(name: str, instant: datetime) -> tzinfo | None:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 _CONTINENTS = (
     "Africa",
@@ -52,6 +53,12 @@ def all_zones() -> list[str]:
 def usual_zone(name: str) -> str | None:
     """The zone of an IANA name, or of a name or abbreviation that has one usual meaning."""
     return _gazetteer().usual.get(key(name))
+
+
+def long_name(abbreviation: str, offset: str) -> str | None:
+    """Such as "India Standard Time" for IST at +0530."""
+    names: dict[str, str] = _extras()["long_names"]
+    return names.get(abbreviation + offset) or names.get(abbreviation)
 
 
 def zones_of(name: str) -> list[str]:
@@ -101,6 +108,11 @@ def _zones(places: list[_Place]) -> list[str]:
     return list(dict.fromkeys(zone for place in places for zone in place.zones))
 
 
+@cache
+def _extras() -> dict[str, Any]:
+    return tomllib.loads(files(__package__).joinpath("places.toml").read_text("utf-8"))
+
+
 def _from_tzdata(path: str) -> str:
     return files("tzdata").joinpath(path).read_text("utf-8")
 
@@ -119,7 +131,7 @@ class _Gazetteer:
     """Every known name, by its key."""
 
     def __init__(self) -> None:
-        self._extras = tomllib.loads(files(__package__).joinpath("places.toml").read_text("utf-8"))
+        self._extras = _extras()
         self.usual = {key(zone): zone for zone in all_zones()}
         for zone, names in self._extras["usual"].items():
             self.usual |= {key(name): zone for name in _names(names)}

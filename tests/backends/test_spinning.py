@@ -1,6 +1,6 @@
 import os
 
-from onhand.engine.machine import brief_spinning
+from onhand.backends.llama_cpp.library import brief_spinning
 
 
 def test_the_spin_count_is_not_passed_on_and_the_users_own_is_kept(monkeypatch):
