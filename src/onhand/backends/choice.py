@@ -3,6 +3,7 @@
 import importlib.util
 import os
 import re
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,8 +50,7 @@ def choose_backend(
         return _llama_cpp(obstacle)
     if gpu_layers is None and _has_gpu_build():
         return _llama_cpp("its build can use a GPU")
-    folder = path.resolve().parent
-    if has_llama_cpp() and not (folder / model_files.FOLDER).is_dir() and not os.access(folder, os.W_OK):
+    if has_llama_cpp() and not _has_room_for_onnx(path.resolve()):
         return _llama_cpp("the files for ONNX Runtime cannot be written in the model's folder")
     return Choice("onnx", "it is the faster on a CPU")
 
@@ -71,6 +71,12 @@ def _llama_cpp(reason: str) -> Choice:
     if not has_llama_cpp():
         raise LlamaCppMissingError(reason)
     return Choice("llama.cpp", reason)
+
+
+def _has_room_for_onnx(path: Path) -> bool:
+    if (path.parent / model_files.FOLDER).is_dir():
+        return True
+    return os.access(path.parent, os.W_OK) and shutil.disk_usage(path.parent).free > path.stat().st_size
 
 
 def _has_gpu_build() -> bool:
