@@ -145,9 +145,9 @@ class PrefixCache:
 
     @property
     def is_large(self) -> bool:
-        """Whether it holds a sequence that is too large to be parked."""
+        """Whether one sequence takes more memory than the model itself."""
         longest = max((len(slot.tokens) for slot in self._slots), default=0)
-        return longest * self._weights.bytes_per_token > self._parking.most_bytes
+        return longest * self._weights.bytes_per_token > max(self._weights.size, self._parking.most_bytes)
 
     def shrink(self) -> None:
         self._runner.shrink()

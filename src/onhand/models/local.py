@@ -42,7 +42,7 @@ Events = Generator[ReplyEvent, None, None]
 _LARGEST_DEFAULT_CONTEXT = 32_768
 _SMALLEST_DEFAULT_CONTEXT = 2048
 _SMALLEST_CONTEXT = 64
-_PARKING_BYTES = 256 << 20
+_PARKING_BYTES = 192 << 20
 _LONGEST_NAME = 32
 """In tokens. Their logits must all come from one batch."""
 
