@@ -27,9 +27,12 @@ _preloaded: list[object] = []
 
 
 def recommended() -> list[Recommendation]:
+    from onhand.backends.choice import has_llama_cpp
     from onhand.backends.machine import free_memory
 
-    return [it for it in _RECOMMENDED if it is _RECOMMENDED[0] or it.gigabytes * 2e9 < free_memory()]
+    default, *others = _RECOMMENDED
+    runnable = [model for model in others if has_llama_cpp() or "GGUF" not in model.name]
+    return [default, *(model for model in runnable if model.gigabytes * 2e9 < free_memory())]
 
 
 def local_name(name: str | None) -> str:

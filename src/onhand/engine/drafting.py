@@ -9,8 +9,12 @@ from onhand.engine.costs import Costs
 
 _LONGEST = 48
 _LEAST_CHANCE = 0.15
+_CHANCE_OF_PUNCTUATION = 0.99
+"""That the model splits punctuation which must come next into the usual tokens."""
 _PRIOR_WEIGHT = 4
+"""As how many tries a guess's prior counts."""
 _MEMORY = 200
+"""About how many tries back a kind's tally looks."""
 
 
 class Guess(NamedTuple):
@@ -57,33 +61,37 @@ class Drafter:
     def foresee(self, guesser: Guesser | None, constraint: Constraint, written: bytes, free: int) -> list[Step]:
         """The likeliest way for the reply to go on, through forced tokens and guessed ones, until it is unlikely."""
         steps: list[Step] = []
-        chance, original = 1.0, constraint
         ahead: list[Step] = []
+        chance = 1.0
         while len(steps) < _LONGEST and not constraint.finished:
             if not ahead and steps:
                 ahead = [Step(token, forced=True) for token in constraint.forced()]
-            if not ahead and (likely := constraint.likely()):
-                ahead, free = [Step(token, forced=False, chance=0.99) for token in likely], 0
+            if not ahead:
+                ahead = [Step(token, forced=False, chance=_CHANCE_OF_PUNCTUATION) for token in constraint.likely()]
             if ahead:
-                step, free = ahead.pop(0), 0
-            else:
-                guesses = (
-                    [it for it in guesser(written, free, constraint) if constraint.allows([it.token])]
-                    if guesser
-                    else []
-                )
-                if not guesses:
-                    break
-                best = max(guesses, key=self.chance)
-                step = Step(best.token, False, self.chance(best), guesses)
+                step = ahead.pop(0)
+                free = 0
+            elif guesser and (guessed := self._best_of(guesser(written, free, constraint), constraint)):
+                step = guessed
                 free += len(self.pieces[step.token])
+            else:
+                break
             steps.append(step)
             written += self.pieces[step.token]
-            if (chance := chance * step.chance) < _LEAST_CHANCE:
+            chance *= step.chance
+            if chance < _LEAST_CHANCE:
                 break
-            constraint = constraint.copy() if constraint is original else constraint
+            if len(steps) == 1:  # the caller's stays where it is
+                constraint = constraint.copy()
             constraint.accept(step.token)
         return steps
+
+    def _best_of(self, guesses: Iterable[Guess], constraint: Constraint) -> Step | None:
+        allowed = [guess for guess in guesses if constraint.allows([guess.token])]
+        if not allowed:
+            return None
+        best = max(allowed, key=self.chance)
+        return Step(best.token, False, self.chance(best), allowed)
 
     def worth(self, steps: Sequence[Step], unread: int) -> int:
         """How many of the steps to evaluate along with `unread` settled tokens."""

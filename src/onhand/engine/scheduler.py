@@ -53,7 +53,7 @@ class Scheduler:
         """The future gets what the work returns. Cancel it to stop the work."""
         job = Job(work)
         job.future.add_done_callback(self._on_done)
-        model_thread.submit(partial(self._add, job))
+        model_thread.submit(partial(self._add, job), self._interrupt)
         return job.future
 
     def _on_done(self, _: Future[Any]) -> None:
@@ -79,21 +79,26 @@ class Scheduler:
         self.costs.sharers = min(len(self._jobs), MOST_RUNNING)
         job.advance(None)
         if not self._is_stepping:
-            self._step_or_fail()
+            self._step_and_go_on()
 
-    def _step_or_fail(self) -> None:
+    def _step_and_go_on(self) -> None:
         """Each step is a task of its own, so that new jobs and other models get their turn in between."""
         try:
             self._step(self._open_cache())
-            self._is_stepping = bool(self._jobs)
-            if self._is_stepping:
-                model_thread.submit(self._step_or_fail, self._interrupt)
         except Exception as error:
-            jobs, self._jobs = self._jobs, []
             self._cache = None  # nothing is known of what it holds now
-            self._is_stepping = False
-            for job in jobs:
-                job.fail(error)
+            self._fail_all(error)
+        try:
+            if self._jobs:
+                model_thread.submit(self._step_and_go_on, self._interrupt)
+        except ModelError as error:  # the process is ending
+            self._fail_all(error)
+        self._is_stepping = bool(self._jobs)
+
+    def _fail_all(self, error: Exception) -> None:
+        jobs, self._jobs = self._jobs, []
+        for job in jobs:
+            job.fail(error)
 
     def _step(self, cache: PrefixCache) -> None:
         self._remove_finished(cache)

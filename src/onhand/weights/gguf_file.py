@@ -16,6 +16,8 @@ from onhand.errors import ModelError
 # The format's numbers for the types of a setting.
 _NUMBER_FORMATS = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}
 _STRING, _ARRAY = 8, 9
+_NEWER_TYPE = (1, 1)
+"""Stands in for the sizes of a type that llama.cpp knows and the `gguf` package does not yet."""
 _USUAL_ALIGNMENT = 32
 _LENGTH = struct.Struct("<Q")
 # Training changes nearly every number of a tensor that it touches, so a few samples tell two models apart.
@@ -38,8 +40,8 @@ class Tensor(NamedTuple):
     def row_bytes(self) -> int:
         from gguf import GGML_QUANT_SIZES
 
-        block, block_bytes = GGML_QUANT_SIZES[self.type]  # type: ignore[index]
-        return self.shape[-1] // block * block_bytes
+        block, block_bytes = GGML_QUANT_SIZES.get(self.type, _NEWER_TYPE)  # type: ignore[call-overload]
+        return int(self.shape[-1] // block * block_bytes)
 
     @property
     def size(self) -> int:

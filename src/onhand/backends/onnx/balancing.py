@@ -26,8 +26,6 @@ class Balancer:
 
     def __init__(self, description: Description, embeddings: Floats, parts: list[Part], threads: int) -> None:
         architecture = description.architecture
-        self._description = description
-        self._threads = threads
         self._hidden = embeddings
         cells = Cells(description, layers=1)
         self._inputs = cells.append(parts)
