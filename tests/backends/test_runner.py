@@ -111,3 +111,16 @@ def test_the_back_ends_have_the_same_vocabulary_and_nearly_the_same_odds(real_pa
 
     ours, theirs = log_odds(onnx), log_odds(llama)
     assert (np.exp(theirs) * (theirs - ours)).sum(axis=1).mean() < 0.03
+
+
+def test_a_long_prompt_can_be_saved_and_forked_part_of_the_way_through(weights):
+    """llama.cpp reads it with another kind of attention, whose states are laid out differently."""
+    runner, prompt = weights.new_runner(), tokens(0, 500)
+    runner.evaluate([Part(0, prompt[:250], following=1000)])
+    assert weights.backend == "onnx" or runner._flash
+    runner.evaluate([Part(0, prompt[250:], following=750)])
+    state = runner.save(0)
+    runner.fork(0, 1, 500)
+    assert runner.restore(2, state, 500)
+    for slot in range(3):
+        np.testing.assert_allclose(last_row(runner, slot, [7]), afresh(weights, [*prompt, 7]), atol=ROUNDING)

@@ -28,6 +28,8 @@ class Part(NamedTuple):
     tokens: Sequence[int]
     rows: Sequence[int] = ()
     """The indexes in `tokens` of those whose logits are wanted, in rising order."""
+    following: int = 0
+    """How many more tokens of the same prompt will come in later batches."""
 
 
 class BatchCosts(NamedTuple):

@@ -47,10 +47,12 @@ class Slot:
 
 
 class Extension(NamedTuple):
+    """A back end's `Part`, with the slot in place of its number."""
+
     slot: Slot
     tokens: list[int]
     rows: Sequence[int] = ()
-    """The indexes in `tokens` of those whose logits are wanted."""
+    following: int = 0
 
 
 class PrefixCache:
@@ -123,16 +125,18 @@ class PrefixCache:
 
         After any error but `Interrupted`, the cache must not be used again.
         """
+        parts = [Part(each.slot.number, each.tokens, each.rows, each.following) for each in extensions]
         try:
-            rows = self._runner.evaluate([Part(slot.number, tokens, wanted) for slot, tokens, wanted in extensions])
+            rows = self._runner.evaluate(parts)
         except Interrupted:
             for extension in extensions:
                 self._undo_evaluation(extension.slot)
             raise
         if rows and np.isnan(rows[-1].max()):
             raise ModelError(f"The model computes nonsense, so {self._weights.path} may be damaged. Download it again.")
-        for slot, tokens, _ in extensions:
-            slot.tokens += tokens
+        for extension in extensions:
+            slot = extension.slot
+            slot.tokens += extension.tokens
             if self._snapshots and len(slot.tokens) == slot.snapshot_at:
                 self._snapshots.save(slot.tokens, self._runner.save(slot.number), slot.audience)
             if len(slot.tokens) in slot.park_at:

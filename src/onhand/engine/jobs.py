@@ -55,7 +55,7 @@ class Job:
         count = self.slot.room_before_checkpoint(min(most_tokens, self.unread))
         tokens = proposal.tokens[start : start + count]
         if count < self.unread:
-            return Extension(self.slot, tokens)
+            return Extension(self.slot, tokens, following=self.unread - count)
         return Extension(self.slot, tokens + proposal.draft, [count - 1 + row for row in proposal.rows])
 
     def advance(self, rows: list[Logits] | None) -> None:

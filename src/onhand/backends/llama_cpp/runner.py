@@ -9,6 +9,7 @@ import numpy as np
 
 from onhand.backends.base import FIRST_CAPACITY, MOST_BATCH_TOKENS, Interrupted, Logits, Part, State, grown_capacity
 from onhand.backends.llama_cpp.library import LIBC, first_error, lib, recent_errors, run_now
+from onhand.backends.llama_cpp.transposing import transposed
 from onhand.errors import ModelError
 
 _SLOTS = 16
@@ -17,6 +18,12 @@ _RECURRENT_SLOTS = 4
 _TOKENS_AT_ONCE = 320
 """llama.cpp splits a larger batch. Its working memory grows with this."""
 _NO_ROOM = 1
+_FLASH_TYPES = {True: lib.LLAMA_FLASH_ATTN_TYPE_ENABLED, False: lib.LLAMA_FLASH_ATTN_TYPE_DISABLED}
+_FLASH_TILE = 64
+"""On a CPU, flash attention is the faster for batches of at least this many tokens, and the slower for others."""
+# What changing contexts twice costs, in pairs of tokens that attend to each other. Measured on the default model.
+_SWITCH_COST = 45_000
+_SWITCH_COST_OF_A_TOKEN = 65
 # llama.cpp asks after every operation whether to stop. A Python callback would wait for the GIL each time, so the
 # callback is C's `strlen`, on a string that is empty until then.
 _SHOULD_STOP = ctypes.cast(LIBC.strlen, lib.ggml_abort_callback)
@@ -25,7 +32,9 @@ _SHOULD_STOP = ctypes.cast(LIBC.strlen, lib.ggml_abort_callback)
 class _Model(Protocol):
     handle: lib.llama_model_p
     threads: int
+    on_gpu: bool
     recurrent: bool
+    window: int
     vocabulary_size: int
 
 
@@ -36,10 +45,13 @@ class LlamaRunner:
         self._model = model
         self.slots = _RECURRENT_SLOTS if model.recurrent else _SLOTS
         self._stop = ctypes.create_string_buffer(2)
+        self._can_switch = not (model.on_gpu or model.recurrent or model.window)
+        self._flash = False
         self._open(FIRST_CAPACITY)
 
     def evaluate(self, parts: Sequence[Part]) -> list[Logits]:
         self._stop.value = b""
+        self._use_flash(self._flash_pays(parts), parts[0])
         rows = self._fill_batch(parts)
         while (status := self._process()) == _NO_ROOM:
             self._resize(grown_capacity(self._capacity + sum(len(part.tokens) for part in parts)))
@@ -55,6 +67,7 @@ class LlamaRunner:
         self._stop.value = b"1"
 
     def fork(self, source: int, target: int, length: int) -> None:
+        self._use_flash(False)  # a later switch would copy the cells that are shared
         lib.llama_memory_seq_cp(self._memory, source, target, 0, length)
 
     def rewind(self, slot: int, length: int) -> bool:
@@ -75,7 +88,10 @@ class LlamaRunner:
         needed = self._most_cells_in_use() + length
         if needed > self._capacity:
             self._resize(grown_capacity(needed))
-        return lib.llama_state_seq_set_data(self._context, np.ctypeslib.as_ctypes(state), len(state), slot) > 0
+        if self._set_state(slot, state):
+            return True
+        other = transposed(state)  # it may have been saved with the other kind of attention
+        return other is not None and self._set_state(slot, other)
 
     def shrink(self) -> None:
         enough = grown_capacity(self._most_cells_in_use())
@@ -88,6 +104,37 @@ class LlamaRunner:
     def abandon(self) -> None:
         """Never free its context."""
         self._finalizer.detach()
+
+    def _set_state(self, slot: int, state: State) -> bool:
+        return lib.llama_state_seq_set_data(self._context, np.ctypeslib.as_ctypes(state), len(state), slot) > 0
+
+    def _flash_pays(self, parts: Sequence[Part]) -> bool:
+        """It does for a long prompt that has the cache to itself."""
+        part = parts[0]
+        unread = len(part.tokens) + part.following
+        if not self._can_switch or len(parts) > 1 or unread < _FLASH_TILE:
+            return False
+        start = self._length(part.slot)
+        end = start + unread
+        is_worth_a_switch = unread * (start + end) / 2 > _SWITCH_COST + _SWITCH_COST_OF_A_TOKEN * (start + end)
+        return self._flash or (is_worth_a_switch and self._most_cells_in_use() == start)
+
+    def _use_flash(self, flash: bool, coming: Part | None = None) -> None:
+        if flash == self._flash:
+            return
+        states = {slot: transposed(self.save(slot)) for slot in range(self.slots) if self._length(slot)}
+        if any(state is None for state in states.values()):
+            self._can_switch = False
+            return
+        needed = self._most_cells_in_use()
+        if coming:
+            needed += len(coming.tokens) + coming.following
+        self.close()
+        self._flash = flash
+        self._open(self._capacity if needed <= self._capacity else grown_capacity(needed))
+        for slot, state in states.items():
+            if state is None or not self._set_state(slot, state):
+                raise ModelError(f"Could not move the context to another kind of attention: {first_error()}")
 
     def _length(self, slot: int) -> int:
         return lib.llama_memory_seq_pos_max(self._memory, slot) + 1
@@ -133,6 +180,8 @@ class LlamaRunner:
         params.n_threads = params.n_threads_batch = self._model.threads
         params.swa_full = True  # keeps what has left a sliding window, so that the cache can be rewound
         params.no_perf = True
+        if not self._model.on_gpu:
+            params.flash_attn_type = _FLASH_TYPES[self._flash]
         recent_errors.clear()
         context = lib.llama_init_from_model(self._model.handle, params)
         if not context:

@@ -64,7 +64,7 @@ class LlamaWeights:
 
         status = path.stat()
         build = (VERSION, features())
-        self.identity = ascii((str(path.resolve()), status.st_size, status.st_mtime_ns, self.on_gpu, build, "flash"))
+        self.identity = ascii((str(path.resolve()), status.st_size, status.st_mtime_ns, self.on_gpu, build))
         self.trained_context: int = lib.llama_model_n_ctx_train(self.handle)
         self.size: int = lib.llama_model_size(self.handle)
         self.recurrent: bool = lib.llama_model_is_recurrent(self.handle) or lib.llama_model_is_hybrid(self.handle)
