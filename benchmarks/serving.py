@@ -1,4 +1,4 @@
-"""What the server adds to a call, how soon a client that leaves frees the model, and memory over 500 requests.
+"""What the server adds to a call, how long a short request waits behind a long one, and memory over 500 requests.
 
 python -m benchmarks.serving
 """
@@ -6,6 +6,7 @@ python -m benchmarks.serving
 import json
 import statistics
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx2
@@ -15,6 +16,11 @@ from benchmarks.servers import onhand_server
 from benchmarks.workloads import TURNS
 from onhand import Agent
 from onhand.weights import DEFAULT_MODEL
+
+LONG_REQUESTS = {
+    "a 7,000-token prompt": ("many " * 7000, {"max_tokens": 1}),
+    "a long reply": ("Write a long story about a lighthouse.", {"max_tokens": 600}),
+}
 
 
 def timed(function, *arguments, **options):
@@ -44,6 +50,19 @@ def main():
             ]
             print(f"stream={stream}: the server adds a median {statistics.median(added) * 1000:.1f} ms")
 
+        def report_memory(moment):
+            print(f"{moment}: {psutil.Process(server.process.pid).memory_info().rss / 1e6:.0f} MB")
+
+        report_memory("After everyday requests")
+        for name, (text, options) in LONG_REQUESTS.items():
+            with ThreadPoolExecutor(1) as pool:
+                long_request = pool.submit(timed, post, text, **options)
+                time.sleep(1)
+                waited = timed(post, "Hi", max_tokens=8)
+                print(f"Eight tokens take {waited:.2f} s beside {name}, which takes {long_request.result():.1f} s")
+            time.sleep(2)
+            report_memory(f"After {name}")
+
         for stream in (False, True):
             with suppress(httpx2.ReadTimeout):
                 post(f"{stream} " + "word " * 6000, timeout=1.5, stream=stream)
@@ -55,7 +74,7 @@ def main():
             tool = {"type": "function", "function": {"name": f"set_{number}", "parameters": schema}}
             post(f"Set it to {number}.", tools=[tool], max_tokens=3, stream=number % 2 == 0)
             if number % 100 == 0:
-                print(f"After {number} requests: {psutil.Process(server.process.pid).memory_info().rss / 1e6:.0f} MB")
+                report_memory(f"After {number} requests")
 
 
 if __name__ == "__main__":
