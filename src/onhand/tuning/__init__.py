@@ -1,0 +1,1 @@
+"""Teach a model from examples. Only `network` and `trainer` import PyTorch."""
