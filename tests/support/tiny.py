@@ -1,12 +1,14 @@
 """Tiny models with random weights, which load in milliseconds."""
 
 import json
+from pathlib import Path
 from random import Random
 
 import gguf
 import numpy as np
 from safetensors.numpy import save_file
-from tokenizers import Tokenizer
+
+from onhand.backends.onnx.model_files import read_tokenizer
 
 BACKENDS = ["onnx", "llama.cpp"]
 ROUNDING = 0.15
@@ -150,4 +152,4 @@ def tokens(seed, count):
 
 
 def hub_tokens(tokenizer_file, text):
-    return Tokenizer.from_file(str(tokenizer_file)).compile().encode(text, add_special_tokens=False).ids
+    return read_tokenizer(Path(tokenizer_file).parent).encode(text, add_special_tokens=False).ids

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from onhand.backends.base import Part
 from onhand.backends.onnx import model_files
@@ -56,7 +55,7 @@ def convert(file: GgufFile, folder: Path, threads: int) -> None:
     tokenizer_json = json.dumps(vocabulary.tokenizer_json(), ensure_ascii=False)
     (folder / model_files.TOKENIZER).write_text(tokenizer_json, "utf-8")
 
-    tokenizer = Tokenizer.from_str(tokenizer_json).compile()
+    tokenizer = model_files.read_tokenizer(folder)
     parts = [Part(slot, tokenizer.encode(text).ids) for slot, text in enumerate(calibration_texts())]
     embeddings = Embeddings(file.path, description).of([token for part in parts for token in part.tokens])
     balancer = Balancer(description, embeddings, parts, threads)

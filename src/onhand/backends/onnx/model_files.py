@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,6 +45,14 @@ class Description:
     def write(self, folder: Path) -> None:
         fields = vars(self) | {"architecture": asdict(self.architecture)}
         (folder / _DESCRIPTION).write_text(json.dumps(fields), "ascii")
+
+
+def read_tokenizer(folder: Path) -> Any:
+    """Version 1 of `tokenizers` is the faster, but Transformers needs an older one, which has no `compile`."""
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
 class Embeddings:

@@ -5,8 +5,6 @@ import weakref
 from functools import partial
 from pathlib import Path
 
-from tokenizers import Tokenizer
-
 from onhand.backends.base import BackendName, BatchCosts, Pieces, Runner
 from onhand.backends.onnx import model_files
 from onhand.backends.onnx.model_files import Description, Embeddings
@@ -41,7 +39,7 @@ class OnnxWeights:
         self.threads = threads
         self._start_session = partial(start_session, str(folder / model_files.GRAPH), threads)
         starting = on_thread(self._start_session, daemon=False)
-        self._tokenizer = Tokenizer.from_file(str(folder / model_files.TOKENIZER)).compile()
+        self._tokenizer = model_files.read_tokenizer(folder)
         self._description = Description.read(folder)
         self._embeddings = Embeddings(path, self._description)
         self._session: InferenceSession | None = starting.result()
