@@ -29,6 +29,12 @@ def test_a_call_is_held_to_what_the_user_said(prompt, written, made):
     assert withheld == ([] if written == made else [written])
 
 
+@pytest.mark.parametrize(("written", "made"), [("2027-08-10", "2027-08-10"), ("2027-08-11", "2027-08-14")])
+def test_a_number_before_a_date_may_be_a_day_of_that_month(written, made):
+    result = turn([add_todo], "Add paint 10 to 14 August", call("add_todo", title="paint", due=written), "Added.")
+    assert calls_of(result) == [("add_todo", {"title": "paint", "due": made})]
+
+
 def test_the_model_is_shown_today_and_every_reading_and_the_history_is_not():
     result = turn([create_event], "Dentist next Friday at 9", "Which Friday?")
     [request] = result.model.requests

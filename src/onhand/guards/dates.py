@@ -90,11 +90,19 @@ class DatesGuard(Guard):
         ]
         is_neighbour = day in neighbours and not situation.times_asked and not read_durations(situation.asked)
         has_unread_year = bool(re.search(rf"(?<!\d){day[:4]}(?!\d)", situation.asked_without_times))
-        if not day or day in dates or is_neighbour or has_unread_year:
+        if not day or day in dates or is_neighbour or has_unread_year or self._has_unread_day(day, dates):
             dates = [day]
         if not clock or clock in times or not situation.is_write(call):
             times = [clock]
         return dates, times
+
+    def _has_unread_day(self, day: str, dates: list[str]) -> bool:
+        """In "book 10 to 14 August" the 10 may be an id, so it is not read as a day. The model may take it for one."""
+        month, _, number = day.rpartition("-")
+        is_in_a_month_given = any(known.startswith(month) for known in dates)
+        asked = self.situation.asked
+        openings = (asked[: mention.start] for mention in self.situation.times_asked)
+        return is_in_a_month_given and any(re.search(rf"\b0?{int(number)} \S+ $", opening) for opening in openings)
 
     def _spelled(self, day: str, clock: str, parameter: Parameter, written: re.Match[str]) -> str:
         """A reading in the form that the model used, with an offset only if one was given or the schema demands it."""

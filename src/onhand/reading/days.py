@@ -160,6 +160,17 @@ def _day_number(match: Match) -> int:
     return int(match["day"])
 
 
+@DAYS.rule("CALENDAR", "FROM? THE? INTEGER|ORDINAL:day DOT? > UNTIL CALENDAR")
+def _start_of_range(match: Match) -> Days | None:
+    """Reads the first day of "from 12 to 15 January" and "16 and 17 May", but not of "move ticket 4 to 15 January"."""
+    last = match["CALENDAR"]
+    follows_no_noun = match.start == 0 or match.chart.is_break(match.start - 1)
+    is_range = "FROM" in match or "THE" in match or match.followed_by("DASH", "AND") or follows_no_noun
+    if not is_range or match["day"] >= last.dates[0].day:
+        return None
+    return with_day(last, match["day"])
+
+
 @DAYS.rule("CALENDAR", "DAY_NUMBER:day", "ORDINAL:day > AT|AT_HOUR TIME")
 def _day_of_any_month(match: Match) -> Days | None:
     if not match.ends_phrase() and not match.followed_by("TIME"):  # "the 3rd floor"
@@ -167,16 +178,6 @@ def _day_of_any_month(match: Match) -> Days | None:
     today = _today(match)
     months = [month_start(today, step) for step in range(-2, 3)]
     return around(today, [(month.year, month.month, match["day"]) for month in months])
-
-
-@DAYS.rule("CALENDAR", "FROM? THE? INTEGER|ORDINAL:day DOT? > UNTIL CALENDAR")
-def _start_of_range(match: Match) -> Days | None:
-    """Reads the first day of "from 12 to 15 January"."""
-    last = match["CALENDAR"]
-    is_range = "FROM" in match or match.followed_by("DASH") or "THE" in match
-    if not is_range or match["day"] >= last.dates[0].day:
-        return None
-    return with_day(last, match["day"])
 
 
 @DAYS.rule("SPAN", "THE? SHIFT UNIT", "THE? UNIT SHIFT", "THE UNIT AFTER_NEXT")

@@ -5,7 +5,7 @@ WORDS = {
         -2: "day before yesterday",
         -1: "yesterday",
         0: "today",
-        1: "tomorrow, tmrw, tmr, tmw, tomorow, tommorow, tommorrow",
+        1: "tomorrow, tomorrows, tmrw, tmr, tmw, tomorow, tommorow, tommorrow",
         2: "day after tomorrow, day after tmrw",
     },
     "DAY_PERIOD": {
