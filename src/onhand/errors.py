@@ -26,6 +26,10 @@ class ToolDefinitionError(OnhandError, ValueError):
     """A function or schema cannot be offered as a tool."""
 
 
+class TuningError(OnhandError):
+    """A model could not be tuned, or came out no better."""
+
+
 class ToolError(OnhandError):
     """Raise this in a tool to give the model a plain message, with no traceback logged."""
 

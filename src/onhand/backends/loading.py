@@ -10,7 +10,7 @@ from weakref import WeakSet, WeakValueDictionary
 from onhand.backends.base import BackendName, Weights
 from onhand.backends.machine import usable_cores
 from onhand.backends.onnx import model_files
-from onhand.weights import library
+from onhand.weights import staging
 from onhand.weights.gguf_file import GgufFile
 from onhand.weights.progress import announce
 from onhand.workers import after_fork, on_thread
@@ -36,7 +36,7 @@ def identity(path: Path) -> tuple[Path, int]:
 def prepare(path: Path, backend: BackendName) -> None:
     """Make any files that the back end needs beside the GGUF, unless they are there and undamaged."""
     if backend == "onnx":
-        library.derive(path, model_files.FOLDER, partial(_convert, path))
+        staging.derive(path, model_files.FOLDER, partial(_convert, path))
 
 
 def shared_weights(

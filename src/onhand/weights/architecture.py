@@ -118,12 +118,12 @@ class Placement:
     rows: NDArray[np.intp]
 
 
-def placer(config: Config) -> Callable[[str, int], Iterator[Placement]]:
+def placer(architecture: Architecture) -> Callable[[str, int], Iterator[Placement]]:
     """A function from a source tensor's name and row count to the GGUF tensors made of it."""
     import gguf
 
-    head_size = Architecture.of_config(config).head_size
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    head_size = architecture.head_size
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, architecture.layers)
 
     def place(source: str, count: int) -> Iterator[Placement]:
         rows = np.arange(count)

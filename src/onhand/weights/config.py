@@ -8,6 +8,8 @@ from onhand.errors import ModelError
 
 Config = dict[str, Any]
 
+ADAPTER_CONFIG = "adapter_config.json"
+ADAPTER_WEIGHTS = "adapter_model.safetensors"
 FAMILIES = {"llama": "llama", "granite": "granite", "granitemoehybrid": "granite"}
 """Transformers' name for each kind of model, and llama.cpp's."""
 
@@ -18,6 +20,12 @@ def read_json(path: Path) -> Config:
         return dict(json.loads(path.read_bytes())) if path.exists() else {}
     except (ValueError, TypeError) as error:
         raise ModelError(f"{path} is not valid JSON: {error}") from error
+
+
+def is_adapter(file_names: list[str]) -> bool:
+    """Whether these are the files of a PEFT adapter, with no whole model beside it."""
+    has_model = any(name.startswith("model") and name.endswith(".safetensors") for name in file_names)
+    return ADAPTER_CONFIG in file_names and ADAPTER_WEIGHTS in file_names and not has_model
 
 
 def cannot_import(name: str, reason: str) -> ModelError:
@@ -32,9 +40,7 @@ def read_config(folder: Path, name: str) -> Config:
     """The model's `config.json`, if it describes something that can be imported."""
     config = read_json(folder / "config.json")
     if not config:
-        adapter = (folder / "adapter_config.json").exists()
-        advice = " It is a LoRA adapter: merge it into its base model first." if adapter else ""
-        raise ModelError(f"{folder} has no config.json.{advice}")
+        raise ModelError(f"{folder} has no config.json.")
     kind = config.get("model_type")
     dense = not config.get("num_local_experts") and "mamba" not in (config.get("layer_types") or ())
     if kind not in FAMILIES or not dense:

@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onhand.errors import ModelError
+from onhand.weights import checksums
+from onhand.weights.config import FAMILIES
 
 # The format's numbers for the types of a setting.
 _NUMBER_FORMATS = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}
@@ -155,3 +157,10 @@ class GgufFile:
         start = math.ceil(cursor.position / alignment) * alignment
         for name, tensor in tensors.items():
             self.tensors[name] = tensor._replace(offset=start + tensor.offset)
+
+
+def is_imported(file: GgufFile) -> bool:
+    """Whether it is in a library, and was made by onhand's importer. llama.cpp's tools mark what they make."""
+    is_in_a_library = (file.path.resolve().parent / checksums.RECORD).exists()
+    is_ours = "general.quantization_version" not in file.settings and "general.file_type" in file.settings
+    return is_in_a_library and is_ours and file.settings["general.architecture"] in FAMILIES.values()

@@ -1,6 +1,6 @@
 """Download a model from the Hugging Face Hub."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from huggingface_hub import HfApi, errors
 
 from onhand.errors import ModelError
 from onhand.weights import quants
-from onhand.weights.config import read_config
+from onhand.weights.config import ADAPTER_CONFIG, ADAPTER_WEIGHTS, is_adapter, read_config
 from onhand.weights.importer import import_model, weight_files
 from onhand.weights.progress import announce, bar_class
 
@@ -23,8 +23,13 @@ _SETTINGS = (
 )
 
 
-def fetch(repo: str, quant: str | None, staging: Path) -> tuple[str, list[Path]]:
-    """Put the model's GGUF files in `staging`; return their quantisation and paths."""
+def fetch(
+    repo: str, quant: str | None, staging: Path, import_adapter: Callable[[Path, Path], None]
+) -> tuple[str, list[Path]]:
+    """Put the model's GGUF files in `staging`; return their quantisation and paths.
+
+    `import_adapter` is given the folder of a PEFT adapter, and the path of the GGUF to make of it.
+    """
     api = HfApi(headers={"user-agent": "onhand"})  # the client's own tells of other software on the machine
     with _explained(repo):
         info = api.model_info(repo, timeout=20)
@@ -43,18 +48,24 @@ def fetch(repo: str, quant: str | None, staging: Path) -> tuple[str, list[Path]]
         announce(f"Downloading {repo}:{quant}")
         return quant, download(quants.parts_of(offered[quant], files))
 
-    importable = "config.json" in files and any(name.endswith(".safetensors") for name in files)
+    has_model = "config.json" in files and any(name.endswith(".safetensors") for name in files)
+    importable = has_model or is_adapter(files)
     choices = sorted({*offered, *([quants.IMPORTED] if importable else [])})
     if not choices:
         raise ModelError(f"{repo} holds neither GGUF files nor a model in safetensors.")
     if quant and quant not in choices:
         raise ModelError(f"{repo} is not available as {quant}. Choose from: {', '.join(choices)}.")
+    target = staging / f"{repo.split('/')[1]}-{quants.IMPORTED}.gguf"
+    if is_adapter(files):
+        announce(f"Downloading {repo}")
+        download([ADAPTER_CONFIG, ADAPTER_WEIGHTS])
+        import_adapter(staging, target)
+        return quants.IMPORTED, [target]
     download(["config.json"])
     read_config(staging, repo)  # refuse another architecture before its weights are fetched
     announce(f"Downloading {repo}")
     download([name for name in _SETTINGS if name in files])
     download(weight_files(staging))
-    target = staging / f"{repo.split('/')[1]}-{quants.IMPORTED}.gguf"
     import_model(staging, target, repo)
     return quants.IMPORTED, [target]
 

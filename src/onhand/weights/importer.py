@@ -2,7 +2,6 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
 import gguf
 import numpy as np
@@ -34,7 +33,7 @@ def weight_files(folder: Path) -> list[str]:
 
 def import_model(folder: Path, target: Path, name: str) -> None:
     config = read_config(folder, name)
-    sources = {key: it for file in weight_files(folder) for key, it in _tensors(folder / file).items()}
+    sources = {key: it for file in weight_files(folder) for key, it in tensors_in(folder / file).items()}
     announce(f"Importing {name} as Q8_0")
     writer = gguf.GGUFWriter(target, FAMILIES[config["model_type"]])
     try:
@@ -55,7 +54,7 @@ def import_model(folder: Path, target: Path, name: str) -> None:
         raise
 
 
-def _tensors(file: Path) -> dict[str, LocalTensor]:
+def tensors_in(file: Path) -> dict[str, LocalTensor]:
     try:
         tensors = SafetensorsLocal(file).tensors
         if any(it.data_range.offset + it.data_range.size > file.stat().st_size for it in tensors.values()):
@@ -69,11 +68,9 @@ def _write_tensors(writer: gguf.GGUFWriter, sources: dict[str, LocalTensor], con
     divisors = architecture.rope_divisors(config)
     if divisors is not None:
         writer.add_tensor_info("rope_freqs.weight", divisors.shape, divisors.dtype, divisors.nbytes)
-    place = architecture.placer(config)
+    place = architecture.placer(Architecture.of_config(config))
     plan = []
     for key, source in sources.items():
-        if source.dtype not in _SOURCE_TYPES:
-            raise ValueError(f"its tensor {key} is of type {source.dtype}")
         block, block_bytes = gguf.GGML_QUANT_SIZES[_Type.Q8_0]
         quantised = len(source.shape) == 2 and source.shape[1] % block == 0
         kind = _Type.Q8_0 if quantised else _Type.F32
@@ -91,11 +88,14 @@ def _write_tensors(writer: gguf.GGUFWriter, sources: dict[str, LocalTensor], con
     with bar_class()(total=len(plan), unit="tensor") as bar:
         for source, rows, kind in plan:
             chunks = np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
-            writer.write_tensor_data(np.concatenate([_converted(source, chunk, kind) for chunk in chunks]))
+            converted = [gguf.quantize(read_rows(source, chunk), kind) for chunk in chunks]
+            writer.write_tensor_data(np.concatenate(converted))
             bar.update()
 
 
-def _converted(source: LocalTensor, rows: NDArray[np.intp], kind: gguf.GGMLQuantizationType) -> NDArray[Any]:
-    # Mapped anew for each chunk, so that pages already read do not pile up in memory.
+def read_rows(source: LocalTensor, rows: NDArray[np.intp] | slice = slice(None)) -> NDArray[np.float32]:
+    if source.dtype not in _SOURCE_TYPES:
+        raise ValueError(f"it has a tensor of type {source.dtype}")
+    # Mapped anew each time, so that pages already read do not pile up in memory.
     raw = np.asarray(source.mmap_bytes().reshape(source.shape[0], -1)[rows])
-    return gguf.quantize(gguf.dequantize(raw, _SOURCE_TYPES[source.dtype]), kind)
+    return gguf.dequantize(raw, _SOURCE_TYPES[source.dtype])

@@ -1,23 +1,22 @@
 """The installed models: from what a user calls a model to a GGUF file on this machine.
 
-A model lives in `<home>/models/<org>/<repo>/<QUANT>/`. It is built in a staging folder and renamed
-into place, so a folder that exists is whole. A back end may keep files of its own in a folder within it.
+A model lives in `<home>/models/<org>/<repo>/<QUANT>/`. A back end may keep files of its own in a folder within that.
 """
 
 import hashlib
 import os
 import re
-import shutil
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from onhand.errors import ModelError
 from onhand.folders import home
 from onhand.weights import checksums, quants
+from onhand.weights.config import ADAPTER_CONFIG, is_adapter, read_json
 from onhand.weights.progress import announce
+from onhand.weights.staging import install, staged
 
 DEFAULT_MODEL = "ibm-granite/granite-4.0-350m"
 CATALOG = {
@@ -26,7 +25,11 @@ CATALOG = {
     "smollm2-360m": "HuggingFaceTB/SmolLM2-360M-Instruct",
     "smollm2-1.7b": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
 }
+TAUGHT_MODEL = "granite-4.0-350m-taught"
+TAUGHT_ADAPTER = Path(__file__).with_name("taught.npz")
+_TUNED = "_tuned"  # stands in for the organisation of a model that goes by a bare name
 _FOLDERS = "_folders"  # stands in for the organisation of a model imported from a folder
+_BARE_NAME = re.compile(r"[a-z0-9]([\w.-]{0,62}[a-z0-9])?", re.ASCII | re.IGNORECASE)
 _NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?::(?P<quant>\w[\w-]*))?", re.ASCII)
 
 
@@ -38,7 +41,8 @@ class Installed:
 
     @property
     def name(self) -> str:
-        return f"{self.repo}:{self.quant}"
+        organisation, _, bare_name = self.repo.partition("/")
+        return bare_name if organisation == _TUNED else f"{self.repo}:{self.quant}"
 
     @property
     def size(self) -> int:
@@ -57,10 +61,14 @@ def installed() -> list[Installed]:
 
 
 def locate(model: str | os.PathLike[str] | None = None) -> Path:
-    """The GGUF for a file, folder, Hub repo or catalog name, fetched or imported first if need be."""
+    """The GGUF for a file, folder, Hub repo, catalog name or tuned model, fetched or imported first if need be."""
     name = DEFAULT_MODEL if model is None else os.fspath(model)
     path = Path(name).expanduser()
     try:
+        if name.lower() == TAUGHT_MODEL:
+            return _taught()
+        if isinstance(model, str) and _is_tuned(name):  # a project's folder may well have the same name
+            return _from_hub(*_split(name))
         if name and path.is_dir():
             return _from_folder(path.resolve())
         if path.is_file():
@@ -83,7 +91,7 @@ def find_installed(name: str) -> Installed | None:
 def remove(name: str) -> list[Installed]:
     """Delete an installed model. Without a `:QUANT`, that is every quantisation of it."""
     repo, quant = _split(name)
-    with _staging(repo) as staging:
+    with staged(repo) as staging:
         found = _matching(repo, quant)
         for model in found:
             model.path.parent.rename(staging / model.quant)
@@ -92,37 +100,35 @@ def remove(name: str) -> list[Installed]:
     return found
 
 
-def derive(path: Path, name: str, write: Callable[[Path], None]) -> None:
-    """Have `write` fill a folder of this name beside an installed GGUF, unless that is there and undamaged."""
-    path = path.resolve()
-    target = path.parent / name
+def check_tuned_name(name: str, may_replace: bool) -> None:
+    if not _BARE_NAME.fullmatch(name) or name.lower().endswith(".gguf"):
+        raise ModelError(f"{name!r} cannot name a model. Use up to 64 letters and digits, with - . or _ between them.")
+    if name.lower() in (*CATALOG, TAUGHT_MODEL, "default", "onhand"):
+        raise ModelError(f"The name {name} is taken by onhand. Choose another.")
+    if _is_tuned(name) and not may_replace:
+        raise ModelError(f"There is a tuned model named {name} already. Choose another name, or give --replace.")
 
-    def is_ready() -> bool:
-        return checksums.has_record(target) and checksums.is_intact(target)
 
-    if is_ready():
-        return
-    try:
-        # Staged beside the GGUF, since a folder cannot be renamed from one disk to another.
-        with _staging(name, path.parent) as staging:
-            if not is_ready():
-                written = Path(tempfile.mkdtemp(prefix=".derived", dir=staging))
-                try:
-                    write(written)
-                    _install(list(written.iterdir()), target, staging)
-                finally:
-                    shutil.rmtree(written)
-    except OSError as error:
-        raise ModelError(f"Could not prepare the model in {path.parent}: {error}") from error
+def add_tuned(name: str, write: Callable[[Path], object]) -> Path:
+    """Install the GGUF that `write` makes under a bare name, in place of any that has that name."""
+    earlier = find_installed(name)
+    repo = earlier.repo if earlier else f"{_TUNED}/{name}"
+    return _built(repo, os.urandom(5).hex(), write)
+
+
+def _is_tuned(name: str) -> bool:
+    return bool(_BARE_NAME.fullmatch(name) and _matching(f"{_TUNED}/{name}", None))
 
 
 def _split(name: str) -> tuple[str, str | None]:
+    if _is_tuned(name):
+        return f"{_TUNED}/{name}", None
     short, colon, quant = name.partition(":")
     match = _NAME.fullmatch(CATALOG.get(short.lower(), short) + colon + quant)
     if not match:
         raise ModelError(
-            f"{name!r} is not a GGUF file, a model folder, a Hub repo (org/repo or org/repo:QUANT) "
-            f"or one of {', '.join(CATALOG)}."
+            f"{name!r} is not a GGUF file, a model folder, a Hub repo (org/repo or org/repo:QUANT), a tuned model "
+            f"or one of {', '.join([*CATALOG, TAUGHT_MODEL])}."
         )
     return match["repo"], quant.upper() or None
 
@@ -139,20 +145,29 @@ def _checked(path: Path) -> Path:
     return path
 
 
-def _from_hub(repo: str, quant: str | None) -> Path:
+def _from_hub(repo: str, quant: str | None, is_base: bool = False) -> Path:
     if found := _matching(repo, quant):
         if found[0].is_intact():
             return found[0].path
         if repo.startswith(f"{_FOLDERS}/"):
             raise ModelError(f"{found[0].name} is damaged. Give the folder that it came from, to import it again.")
+        if repo.startswith(f"{_TUNED}/"):
+            raise ModelError(f"{found[0].name} is damaged. Make it again with `onhand tune --replace`.")
         announce(f"{found[0].name} is damaged, so it is fetched again")
         repo, quant = found[0].repo, found[0].quant
     from onhand.weights import hub
 
-    with _staging(repo) as staging:
+    def import_adapter(folder: Path, target: Path) -> None:
+        # A stranger's adapter may name only a repo as its base, and never a path on this machine.
+        base_repo, _ = _split(_base_name(folder, repo))
+        if is_base or base_repo.lower() == repo.lower():
+            raise ModelError(f"{repo} is an adapter, so it cannot be the base model of an adapter.")
+        _merge_peft(folder, repo, _from_hub(base_repo, quants.IMPORTED, is_base=True), target)
+
+    with staged(repo) as staging:
         if not any(it.is_intact() for it in _matching(repo, quant)):  # another process may have fetched it meanwhile
-            quant, files = hub.fetch(repo, quant, staging)
-            _install(files, home() / "models" / repo / quant, staging)
+            quant, files = hub.fetch(repo, quant, staging, import_adapter)
+            install(files, home() / "models" / repo / quant, staging)
     return _matching(repo, quant)[0].path
 
 
@@ -169,57 +184,60 @@ def _from_folder(folder: Path) -> Path:
     sources = [file for file in sorted(folder.iterdir()) if file.suffix in (".safetensors", ".json", ".jinja")]
     version = _digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sources])
     label = re.sub(r"[^\w.-]", "_", f"{folder.name.lstrip('.-')}_{_digest(str(folder))}", flags=re.ASCII)
-    repo = f"{_FOLDERS}/{label}"
+    return _built(f"{_FOLDERS}/{label}", version, partial(_import_folder, folder))
+
+
+def _import_folder(folder: Path, target: Path) -> None:
+    from onhand.weights.importer import import_model
+
+    if not is_adapter([file.name for file in folder.iterdir()]):
+        import_model(folder, target, folder.name)
+        return
+    base = _base_name(folder, folder.name)
+    if Path(base).is_dir() and is_adapter(os.listdir(base)):  # noqa: PTH208
+        raise ModelError(f"{base} is an adapter, so it cannot be the base model of an adapter.")
+    _merge_peft(folder, folder.name, locate(base), target)
+
+
+def _base_name(adapter_folder: Path, name: str) -> str:
+    base = read_json(adapter_folder / ADAPTER_CONFIG).get("base_model_name_or_path")
+    if not base or not isinstance(base, str):
+        raise ModelError(f"The adapter {name} names no base model. Set base_model_name_or_path in {ADAPTER_CONFIG}.")
+    return base
+
+
+def _merge_peft(folder: Path, name: str, base: Path, target: Path) -> None:
+    from onhand.weights.adapters import merge
+    from onhand.weights.peft import read_peft
+
+    merge(base, read_peft(folder, name, base), target)
+
+
+def _taught() -> Path:
+    def write(target: Path) -> None:
+        from onhand.weights.adapters import load_adapter, merge
+
+        base = _from_hub(DEFAULT_MODEL, quants.IMPORTED)
+        merge(base, load_adapter(TAUGHT_ADAPTER, base), target)
+
+    version = hashlib.sha256(TAUGHT_ADAPTER.read_bytes()).hexdigest()[:10]
+    return _built(f"{_TUNED}/{TAUGHT_MODEL}", version, write)
+
+
+def _built(repo: str, version: str, write: Callable[[Path], object]) -> Path:
+    """The GGUF of a model that is made on this machine. `write` makes it, unless this version is there and whole."""
     target = home() / "models" / repo / quants.IMPORTED / f"{version}.gguf"
 
     def is_ready() -> bool:
         return target.exists() and checksums.is_intact(target.parent)
 
     if not is_ready():
-        from onhand.weights.importer import import_model
-
-        with _staging(repo) as staging:
+        with staged(repo) as staging:
             if not is_ready():
-                import_model(folder, staging / target.name, folder.name)
-                _install([staging / target.name], target.parent, staging)
+                write(staging / target.name)
+                install([staging / target.name], target.parent, staging)
     return target
 
 
 def _digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:10]
-
-
-@contextmanager
-def _staging(repo: str, within: Path | None = None) -> Iterator[Path]:
-    """A work folder that one process has at a time. It outlives a failure, so finished downloads are kept."""
-    from filelock import FileLock, Timeout
-
-    staging = (within or home()) / "staging" / repo.lower().replace("/", "--")
-    staging.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(f"{staging}.lock")
-    try:
-        lock.acquire(timeout=1)
-    except Timeout:
-        announce(f"Waiting for another process that is working on {repo}")
-        lock.acquire()
-    try:
-        staging.mkdir(exist_ok=True)
-        yield staging
-        shutil.rmtree(staging)
-    finally:
-        lock.release()
-
-
-def _install(files: Iterable[Path], target: Path, staging: Path) -> None:
-    ready = staging / ".ready"
-    shutil.rmtree(ready, ignore_errors=True)
-    ready.mkdir()
-    for file in files:
-        with file.open("r+b") as written:
-            os.fsync(written.fileno())
-        file.rename(ready / file.name)
-    checksums.record(ready)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    if target.exists():  # moved, since a folder half deleted would look installed
-        target.rename(Path(tempfile.mkdtemp(dir=staging), "replaced"))
-    ready.rename(target)

@@ -10,10 +10,10 @@ import numpy as np
 from onhand.backends.base import Part
 from onhand.backends.onnx.cells import Cells
 from onhand.backends.onnx.graph import Graph, Transformer
-from onhand.backends.onnx.layers import MATRICES, Layer
 from onhand.backends.onnx.model_files import Description
 from onhand.backends.onnx.quantisation import Floats
 from onhand.backends.onnx.runtime import start_session
+from onhand.weights.layers import MATRICES, Layer
 
 
 def calibration_texts() -> list[str]:

@@ -12,12 +12,12 @@ from onhand.backends.base import Part
 from onhand.backends.onnx import model_files
 from onhand.backends.onnx.balancing import Balancer, calibration_texts
 from onhand.backends.onnx.graph import Graph, Transformer
-from onhand.backends.onnx.layers import MATRICES, biased_matrices, read_layer
 from onhand.backends.onnx.model_files import Description, Embeddings
 from onhand.backends.onnx.quantisation import Floats, add_product, quantise, stored_scales
 from onhand.backends.onnx.tokenizer import StoredVocabulary
 from onhand.weights.architecture import Architecture
 from onhand.weights.gguf_file import GgufFile
+from onhand.weights.layers import MATRICES, biased_matrices, head_tensor, read_layer, rope_frequencies
 from onhand.weights.progress import bar_class
 
 _ROWS_AT_ONCE = 256
@@ -67,16 +67,12 @@ def convert(file: GgufFile, folder: Path, threads: int) -> None:
 
 def _describe(file: GgufFile, vocabulary: StoredVocabulary) -> Description:
     architecture = Architecture.of_gguf(file.settings)
-    exponents = np.arange(0, architecture.head_size, 2) / architecture.head_size
-    frequencies = architecture.rope_base**-exponents / (architecture.rope_factor or 1)
-    if "rope_freqs.weight" in file.tensors:
-        frequencies /= file.rows("rope_freqs.weight")[0]
     pieces = vocabulary.pieces()
     return Description(
         architecture=architecture,
         fingerprint=file.fingerprint,
         biased_matrices=biased_matrices(file),
-        frequencies=frequencies.tolist(),
+        frequencies=rope_frequencies(file, architecture).tolist(),
         embeddings_offset=file.tensors["token_embd.weight"].offset,
         settings={key: value for key, value in file.settings.items() if key.startswith("tokenizer.")},
         pieces=[piece.decode("latin-1") for piece in pieces.texts],
@@ -108,7 +104,7 @@ def _add_network(file: GgufFile, description: Description, balancer: Balancer, q
 
 
 def _add_head(file: GgufFile, architecture: Architecture, balancer: Balancer, quantised: _QuantisedGraph) -> None:
-    source = "output.weight" if "output.weight" in file.tensors else "token_embd.weight"
+    source = head_tensor(file)
     norm = file.rows("output_norm.weight")[0]
     factors = balancer.head_factors(norm, file.rows(source, slice(_HEAD_SAMPLE_ROWS)))
     quantised.graph.constant("head_norm", norm / factors / np.float32(architecture.logit_divisor or 1))

@@ -1,12 +1,12 @@
-"""One layer's weights in float32, arranged as the graph takes them."""
+"""A model's weights in float32, arranged as the ONNX graph and the trainer take them."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from onhand.backends.onnx.quantisation import Floats
 from onhand.weights.architecture import Architecture
 from onhand.weights.gguf_file import GgufFile
 
-Layer = dict[str, Floats]
+Layer = dict[str, NDArray[np.float32]]
 """The norms, the matrices, and a `.bias` for each matrix that has one."""
 
 # The graph's names, and the GGUF's tensors that are stacked to make each.
@@ -29,9 +29,28 @@ def read_layer(file: GgufFile, architecture: Architecture, index: int) -> Layer:
         biases = [file.rows(f"blk.{index}.{source}.bias")[0] for source in MATRICES[name]]
         layer[f"{name}.bias"] = np.concatenate(biases)
     for name, values in layer.items():
-        if architecture.residual_scale and name.startswith(("attention_output", "down")):
-            values *= architecture.residual_scale
+        values *= folded_scale(architecture, name)
     return layer
+
+
+def folded_scale(architecture: Architecture, name: str) -> float:
+    """What a part of a layer has been multiplied by, so that its output can be added to the residual as it is."""
+    if architecture.residual_scale and name.startswith(("attention_output", "down")):
+        return architecture.residual_scale
+    return 1
+
+
+def head_tensor(file: GgufFile) -> str:
+    return "output.weight" if "output.weight" in file.tensors else "token_embd.weight"
+
+
+def rope_frequencies(file: GgufFile, architecture: Architecture) -> NDArray[np.float64]:
+    """The angle by which each pair in a head turns from one position to the next."""
+    exponents = np.arange(0, architecture.head_size, 2) / architecture.head_size
+    frequencies: NDArray[np.float64] = architecture.rope_base**-exponents / (architecture.rope_factor or 1)
+    if "rope_freqs.weight" in file.tensors:
+        frequencies /= file.rows("rope_freqs.weight")[0]
+    return frequencies
 
 
 def biased_matrices(file: GgufFile) -> list[str]:
