@@ -10,7 +10,7 @@ from onhand import Message, ToolCall, ToolDefinition
 from onhand.tuning.lessons import Lesson
 
 FOLDER = Path(__file__).parent / "data"
-_PARAMETER = re.compile(r"(?P<name>[\w.-]+)(?P<optional>\?)? (?P<type>\S+?)(?: = (?P<default>.+?))?(?:: (?P<about>.*))?")
+_PARAMETER = re.compile(r"(?P<name>[\w.-]+)(?P<optional>\?)? (?P<type>\S+?)(?: = (?P<default>.+?))?(?:: (?P<text>.*))?")
 _CALL = re.compile(r"(?P<name>[\w.-]+) (?P<arguments>\{.*?\})(?: => (?P<result>.*))?")
 _TYPES = {
     "date": {"type": "string", "format": "date"},
@@ -67,8 +67,8 @@ def _add_parameter(schema, line):
         if parts is None:
             raise ValueError(f"not a parameter: {line}")
         declared = _type_schema(parts["type"])
-        if parts["about"]:
-            declared["description"] = parts["about"]
+        if parts["text"]:
+            declared["description"] = parts["text"]
         if parts["default"]:
             declared["default"] = json.loads(parts["default"])
     schema["properties"][name.removesuffix("?")] = declared

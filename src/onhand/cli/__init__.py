@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from onhand.cli import ask, chat, doctor, evaluate, models, serve, settings, tools
+from onhand.cli import ask, chat, doctor, evaluate, models, serve, settings, tools, tune
 from onhand.cli.terminal import note, say
 from onhand.errors import OnhandError
 
@@ -27,6 +27,7 @@ app.command()(ask.ask)
 app.command()(chat.chat)
 app.command()(serve.serve)
 app.command("eval")(evaluate.evaluate)
+app.command()(tune.tune)
 app.command()(settings.settings)
 app.command()(doctor.doctor)
 app.add_typer(models.app, name="models")

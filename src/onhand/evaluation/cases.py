@@ -92,6 +92,8 @@ class Case(Round):
     """For a chain, in place of `calls` and `results`."""
     returns: dict[str, Annotated[list[Canned], _Listed, AfterValidator(_check_default_is_last)]] | None = None
     """Each tool's canned results, of which the first that fits a call is used."""
+    answer: str = ""
+    """One right answer, which `onhand tune` teaches. It is not scored."""
     answer_contains: _AnswerParts = []
     answer_lacks: _AnswerParts = []
     loose: bool = False

@@ -8,7 +8,7 @@ from onhand.evaluation.cases import Accepted, Expected
 from onhand.evaluation.patterns import is_pattern, matches
 from onhand.messages import ToolCall
 
-_LEFT_OUT = ""
+LEFT_OUT = ""
 """Among an argument's accepted values, this lets it be left out."""
 
 
@@ -50,7 +50,7 @@ def has_values(arguments: dict[str, Any], accepted: Accepted, loose: bool) -> bo
     for name, options in accepted.items():
         if name not in arguments:
             options = [option for option in options if not is_pattern(option)]
-        value = arguments.get(name, _LEFT_OUT)
+        value = arguments.get(name, LEFT_OUT)
         if not any(_same(value, option, loose) for option in options):
             return False
     return True

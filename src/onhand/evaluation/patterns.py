@@ -1,6 +1,7 @@
 """Patterns, which stand for free text in a case: `{"$matches": "a regular expression"}`."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 _KEY = "$matches"
@@ -24,16 +25,25 @@ def answer_has(answer: str, part: str | dict[str, str]) -> bool:
 
 def check_patterns(wanted: Any) -> Any:
     """Raise `ValueError` for a bad pattern at any depth of a JSON value. Returns the value, as a validator must."""
+    for pattern in _patterns_in(wanted):
+        _compiled(pattern)
+    return wanted
+
+
+def has_pattern(wanted: Any) -> bool:
+    return any(_patterns_in(wanted))
+
+
+def _patterns_in(wanted: Any) -> Iterator[dict[str, Any]]:
     unchecked = [wanted]
     while unchecked:
         value = unchecked.pop()
         if is_pattern(value):
-            _compiled(value)
+            yield value
         elif isinstance(value, dict):
             unchecked.extend(value.values())
         elif isinstance(value, list):
             unchecked.extend(value)
-    return wanted
 
 
 def check_answer_part(part: Any) -> Any:

@@ -41,7 +41,7 @@ class Play:
     def finish(self) -> None:
         """Answer every call from the case's `returns`, until the model stops calling."""
         while calls := self.latest.pending_calls:
-            self.resume([self._canned_result(call) for call in calls])
+            self.resume([self.canned_result(call) for call in calls])
 
     def is_write(self, call: ToolCall) -> bool:
         definitions = self.case.offered(self.agent.tools)
@@ -68,7 +68,7 @@ class Play:
         self.latest = result
         self.calls += result.pending_calls
 
-    def _canned_result(self, call: ToolCall) -> ToolResult:
+    def canned_result(self, call: ToolCall) -> ToolResult:
         returns = self.case.returns or {}
         for canned in returns.get(call.name, []):
             if has_values(call.arguments, canned.when, self.case.loose):

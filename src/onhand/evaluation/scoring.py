@@ -32,13 +32,18 @@ class Score:
 
 
 def score(agent: Agent, case: Case) -> Score:
-    play = Play(agent, case)
+    return score_play(Play(agent, case))
+
+
+def score_play(play: Play) -> Score:
+    """Play a turn that has not been started."""
+    case = play.case
     try:
         play.start()
         scored = _score_any_route(play) if case.takes_any_route else _score_rounds(play)
     except (RequestError, ToolDefinitionError) as error:
         scored = Score("error", play.first_reply_seconds, text=str(error))
-    if scored.verdict == "right" and (faults := _answer_faults(case, scored.text)):
+    if scored.verdict == "right" and (faults := answer_faults(case, scored.text)):
         scored = replace(scored, verdict="wrong answer", answer_faults=faults)
     return replace(scored, wrong_writes=_count_wrong_writes(play))
 
@@ -108,7 +113,7 @@ def _count_wrong_writes(play: Play) -> int:
     return sum(play.is_write(call) for call in extra)
 
 
-def _answer_faults(case: Case, answer: str) -> list[str]:
+def answer_faults(case: Case, answer: str) -> list[str]:
     faults = []
     for part in case.answer_contains:
         if not answer_has(answer, part):

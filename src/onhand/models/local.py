@@ -26,7 +26,7 @@ from onhand.errors import ModelError, RequestError
 from onhand.events import CallReady, CallStarted, Notice, ReplyEnd, ReplyEvent, ReplyStart
 from onhand.folders import home
 from onhand.formats.detect import Traits
-from onhand.messages import ToolCall, ToolDefinition, Usage
+from onhand.messages import Message, ToolCall, ToolDefinition, Usage
 from onhand.models.base import Request, relay
 from onhand.models.odds import log_chance
 from onhand.models.prompting import Prompt, Prompter, support_of
@@ -171,6 +171,11 @@ class LocalModel:
         start = prompt.tokens + self._vocabulary.encode_more(opening)
         scores: list[float] = self._scheduler.submit(self._scoring(prompt, start, names)).result()
         return scores
+
+    def tokens_of(self, request: Request, reply: Message) -> tuple[Prompt, list[int]]:
+        """The prompt that the model is given for a request, and the tokens that it would write for this reply."""
+        prompt = self._prompter.build(request, [call.name for call in reply.tool_calls])
+        return prompt, [*self._prompter.reply_tokens(prompt, reply), self._weights.eos]
 
     def _new_scheduler(self) -> None:
         weights = self._weights

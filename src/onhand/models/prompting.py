@@ -9,7 +9,7 @@ from typing import Any
 from onhand.backends.base import Weights
 from onhand.engine.embeddings import Vector, WordVectors
 from onhand.engine.prefixes import Source, common_prefix
-from onhand.engine.vocabulary import Vocabulary
+from onhand.engine.vocabulary import BREAK, Vocabulary
 from onhand.errors import ContextOverflowError, RequestError
 from onhand.formats.detect import Support, Traits
 from onhand.formats.families import PROMPTED
@@ -123,6 +123,15 @@ class Prompter:
         prompt = replace(prompt, shared=shared, may_store=may_store, audience=request.audience)
         dropped = sum(it.role == "user" for it in messages) - sum(it.role == "user" for it in kept)
         return replace(prompt, dropped_turns=max(dropped, len(kept) < len(messages)), shortlist=shortlist)
+
+    def reply_tokens(self, prompt: Prompt, reply: Message) -> list[int]:
+        guarded = self._guarded(reply)
+        text = guarded.content
+        if reply.tool_calls:
+            text = prompt.traits.family.layouts[0].write(guarded.tool_calls)
+        if prompt.traits.reasoning and prompt.thought == "open":
+            text = prompt.traits.reasoning.closer + text
+        return [token for part in text.split(BREAK) for token in self._vocabulary.encode_more(part)]
 
     def _shortlist(self, request: Request, messages: list[Message]) -> list[str]:
         few = [tool.name for tool in request.callable_tools]
