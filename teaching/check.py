@@ -60,4 +60,4 @@ def main(files):
 
 
 if __name__ == "__main__":
-    sys.exit(bool(main(list(map(Path, sys.argv[1:])) or sorted(FOLDER.glob("*.txt")))))
+    sys.exit(bool(main(list(map(Path, sys.argv[1:])) or sorted(FOLDER.glob("*/*.txt")))))
