@@ -22,6 +22,8 @@ from onhand.weights.library import TAUGHT_ADAPTER
 from teaching.dialogues import FOLDER, read_lessons
 
 PACK_TOKENS = 900
+LEARNING_RATE = 5e-4
+"""At twice this, the model forgets how to copy digits and rare words."""
 PLAIN_ANSWER_TOKENS = 64
 ANSWERS_AT_ONCE = 8
 
@@ -34,7 +36,7 @@ def make_packs():
             return lesson
         return answered(model, lesson, PLAIN_ANSWER_TOKENS, with_tools=False)
 
-    lessons = [lesson for file in sorted(FOLDER.glob("*.txt")) for lesson in read_lessons(file)]
+    lessons = [lesson for file in sorted(FOLDER.glob("*/*.txt")) for lesson in read_lessons(file)]
     with ThreadPoolExecutor(ANSWERS_AT_ONCE) as pool:
         return packs_of(model, list(pool.map(completed, lessons)), PACK_TOKENS, Random(0))
 
@@ -51,7 +53,7 @@ def main():
         packs_file.write_text(json.dumps(list(map(vars, make_packs()))))
     packs = [Pack(**fields) for fields in json.loads(packs_file.read_bytes())]
     base = locate(DEFAULT_MODEL)
-    adapter = train(adaptable(base), packs[: round(len(packs) * options.share)], checkpoint)
+    adapter = train(adaptable(base), packs[: round(len(packs) * options.share)], checkpoint, LEARNING_RATE)
     save_adapter(options.output, adapter, base)
     packs_file.unlink()
     checkpoint.unlink()

@@ -27,10 +27,12 @@ def adapted_layers(architecture: Architecture) -> int:
 
 
 class _Projection(nn.Module):
-    def __init__(self, weight: Tensor, bias: Tensor | None, is_adapted: bool) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor | None, scale: float, is_adapted: bool) -> None:
+        """`scale` is what the stored weight has been multiplied by, so the adapter's change must be too."""
         super().__init__()
         self.weight = weight
         self.bias = bias
+        self.scale = scale
         self.is_adapted = is_adapted
         if is_adapted:
             outputs, inputs = weight.shape
@@ -43,7 +45,7 @@ class _Projection(nn.Module):
         if not self.is_adapted:
             return product
         narrow = functional.linear(values, self.down.to(values.dtype))
-        return product.addmm_(narrow, self.up.to(values.dtype).T)
+        return product.addmm_(narrow, self.up.to(values.dtype).T, alpha=self.scale)
 
 
 class _Layer(nn.Module):
@@ -54,7 +56,8 @@ class _Layer(nn.Module):
         self._mlp_norm = weights["mlp_norm"]
         self.projections = nn.ModuleDict()
         for name in MATRICES:
-            self.projections[name] = _Projection(weights[name], weights.get(f"{name}.bias"), is_adapted)
+            scale = folded_scale(architecture, name)
+            self.projections[name] = _Projection(weights[name], weights.get(f"{name}.bias"), scale, is_adapted)
 
     def forward(
         self, hidden: Tensor, turns: Tensor, past: KeysAndValues | None, windows: list[Window]
@@ -117,7 +120,7 @@ class Network(nn.Module):
                 continue
             _, index, _, name = path.split(".")
             down = projection.down.numpy(force=True)
-            up = projection.up.numpy(force=True) / np.float32(folded_scale(self._architecture, name))
+            up = projection.up.numpy(force=True)
             for source in MATRICES[name]:
                 tensor = f"blk.{index}.{source}.weight"
                 own_rows, up = np.split(up, [self._file.tensors[tensor].shape[0]])

@@ -19,7 +19,7 @@ from onhand.weights.architecture import Architecture
 from onhand.weights.gguf_file import GgufFile
 from onhand.weights.progress import announce
 
-LEARNING_RATE = 1e-3
+_LEARNING_RATE = 1e-3
 _WARM_UP_SHARE = 0.05
 _GRADIENT_LIMIT = 1.0
 _USUAL_WEIGHT = 250
@@ -55,7 +55,7 @@ def check_memory(file: GgufFile, packs: Sequence[Pack]) -> None:
         )
 
 
-def train(file: GgufFile, packs: Sequence[Pack], checkpoint: Path) -> Adapter:
+def train(file: GgufFile, packs: Sequence[Pack], checkpoint: Path, learning_rate: float = _LEARNING_RATE) -> Adapter:
     """One step for each pack. If there is a checkpoint, training goes on from it."""
     check_memory(file, packs)
     torch.set_num_threads(usable_cores())
@@ -75,7 +75,7 @@ def train(file: GgufFile, packs: Sequence[Pack], checkpoint: Path) -> Adapter:
         announce(f"Training for {len(packs)} steps on the {'CPU' if device.type == 'cpu' else 'GPU'}")
     progress = _Progress(packs, first_step)
     for step in range(first_step, len(packs)):
-        optimiser.param_groups[0]["lr"] = LEARNING_RATE * _schedule(step, len(packs))
+        optimiser.param_groups[0]["lr"] = learning_rate * _schedule(step, len(packs))
         progress.add(_step(network, optimiser, packs[step]))
         if progress.is_report_due:
             state = {"adapter": network.state_dict(), "optimiser": optimiser.state_dict(), "steps": step + 1}
