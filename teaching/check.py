@@ -23,6 +23,8 @@ def slips_in(lesson):
                 yield f"{call.name} is not a tool"
             elif problem := problems(tools[call.name], call.arguments):
                 yield f"{call.name}: {problem}"
+            elif lesson.messages[index - 1].content.startswith("Error: "):
+                known += f" {call.arguments}"  # the error may have said how to mend a value
             else:
                 yield from _unknown_values(call, tools[call.name], known.casefold())
         is_followed = index + 1 < len(lesson.messages)

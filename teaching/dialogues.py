@@ -44,9 +44,9 @@ def _read_toolbox(lines):
     for line in lines:
         kind, _, rest = line.partition(" ")
         if kind == "tool":
-            name, _, description = rest.partition(": ")
+            name, _, description = rest.partition(":")
             schema = {"type": "object", "properties": {}, "required": []}
-            toolbox.tools.append(ToolDefinition(name, description, schema))
+            toolbox.tools.append(ToolDefinition(name, description.strip(), schema))
         elif kind == "system:":
             toolbox.system = [Message("system", _unescaped(rest))]
         elif kind == "now:":
