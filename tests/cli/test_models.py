@@ -3,6 +3,7 @@ import socket
 
 import pytest
 
+from onhand.weights import locate
 from tests.support.tiny import write_folder, write_gguf
 
 
@@ -43,6 +44,26 @@ def test_one_quantisation_is_fetched_with_all_its_parts(onhand, hub, tiny_path):
     assert onhand("models", "path", "acme/m-GGUF:q5_k_m").stdout.strip().endswith("00001-of-00002.gguf")
     assert hub.downloads == ["m.Q4_K_M.gguf", *parts]
     assert_one_line(onhand("models", "pull", "acme/m-GGUF:Q2_K"), "Choose from: F16, Q4_K_M, Q5_K_M")
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "others"),
+    [
+        ("m-GGUF", "m-MXFP4.gguf", ["eagle3-m-Q8_0.gguf"]),
+        ("m-GGUF", "m-UD-Q4_K_XL.gguf", ["mtp-m.gguf"]),
+        ("m-GGUF:Q4_K_XL", "m-UD-Q4_K_XL.gguf", ["mtp-m.gguf"]),
+        ("m-GGUF", "m-Q8_0.gguf", ["MTP/m-Q8_0-MTP.gguf"]),
+        ("m-GGUF", "m-Q4_K_M.gguf", ["m-Q4_K_M-hip-optimized.gguf"]),
+        ("m-GGUF", "m-UD-IQ4_XS.gguf", ["m-BF16.gguf", "m-UD-Q2_K_XL.gguf", "m-UD-Q8_K_XL.gguf"]),
+        ("m-0.6B-GGUF", "m-Q8_0.gguf", ["m-Q4_K_M.gguf"]),
+        ("m-30B-A1B-1M-GGUF", "m-Q4_K_M.gguf", ["m-Q8_0.gguf"]),
+    ],
+)
+def test_the_right_file_of_a_repo_is_fetched_once(hub, tiny_path, onhand, name, right, others):
+    hub.repos[f"acme/{name.partition(':')[0]}"] = dict.fromkeys([right, *others], tiny_path.read_bytes())
+    assert onhand("models", "path", f"acme/{name}").stdout.strip().endswith(right)
+    assert locate(f"acme/{name}").name == right
+    assert hub.downloads == [right]
 
 
 def test_another_architecture_is_refused_before_its_weights_are_fetched(onhand, hub, tmp_path):

@@ -25,9 +25,12 @@ def list_models() -> None:
     """Show the installed models, and how each supports tools."""
     from onhand.models.tool_support import tool_support_or_unreadable as support
 
-    rows = [(model.name, f"{model.size / 1e6:,.0f} MB", support(model.path)) for model in weights.installed()]
+    rows = []
+    for model in weights.installed():
+        origin = f"from {model.keeper}" if model.keeper else ""
+        rows.append((model.name, f"{model.size / 1e6:,.0f} MB", support(model.path), origin))
     if rows:
-        say_table([("MODEL", "SIZE", "TOOLS"), *rows])
+        say_table([("MODEL", "SIZE", "TOOLS", ""), *rows])
     else:
         say(f"No model is installed. `onhand models pull` fetches {weights.DEFAULT_MODEL}.")
 

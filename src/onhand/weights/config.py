@@ -22,6 +22,11 @@ def read_json(path: Path) -> Config:
         raise ModelError(f"{path} is not valid JSON: {error}") from error
 
 
+def weight_files(folder: Path) -> list[str]:
+    shards = read_json(folder / "model.safetensors.index.json").get("weight_map", {}).values()
+    return sorted(set(shards)) or ["model.safetensors"]
+
+
 def is_adapter(file_names: list[str]) -> bool:
     """Whether these are the files of a PEFT adapter, with no whole model beside it."""
     has_model = any(name.startswith("model") and name.endswith(".safetensors") for name in file_names)

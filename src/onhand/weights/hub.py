@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import httpx2
@@ -9,8 +10,10 @@ from huggingface_hub import HfApi, errors
 
 from onhand.errors import ModelError
 from onhand.weights import quants
-from onhand.weights.config import ADAPTER_CONFIG, ADAPTER_WEIGHTS, is_adapter, read_config
-from onhand.weights.importer import import_model, weight_files
+from onhand.weights.config import ADAPTER_CONFIG, ADAPTER_WEIGHTS, is_adapter, read_config, weight_files
+from onhand.weights.elsewhere import cached_safetensors
+from onhand.weights.importer import import_model
+from onhand.weights.names import HubName
 from onhand.weights.progress import announce, bar_class
 
 _SETTINGS = (
@@ -23,13 +26,16 @@ _SETTINGS = (
 )
 
 
-def fetch(
-    repo: str, quant: str | None, staging: Path, import_adapter: Callable[[Path, Path], None]
-) -> tuple[str, list[Path]]:
+def fetch(wanted: HubName, staging: Path, import_adapter: Callable[[Path, Path], None]) -> tuple[str, list[Path]]:
     """Put the model's GGUF files in `staging`; return their quantisation and paths.
 
     `import_adapter` is given the folder of a PEFT adapter, and the path of the GGUF to make of it.
     """
+    repo, quant = wanted.repo, wanted.quant
+    target = staging / f"{repo.split('/')[1]}-{quants.IMPORTED}.gguf"
+    if not wanted.file and quant in (None, quants.IMPORTED) and (cached := cached_safetensors(repo)):
+        import_model(cached, target, repo)
+        return quants.IMPORTED, [target]
     api = HfApi(headers={"user-agent": "onhand"})  # the client's own tells of other software on the machine
     with _explained(repo):
         info = api.model_info(repo, timeout=20)
@@ -42,9 +48,18 @@ def fetch(
                 for name in names
             ]
 
-    offered = {quants.quant_of(name): name for name in sorted(files)[::-1] if quants.is_entry_point(name)}
+    offered = quants.models_among(files)
+    if wanted.file:
+        if wanted.file not in files or not quants.is_entry_point(wanted.file):
+            raise ModelError(f"{repo} has no model in {wanted.file}. It has: {', '.join(offered.values()) or 'none'}.")
+        quant = quants.quant_of(wanted.file)
+        if offered.get(quant) != wanted.file:
+            quant = quants.label_of_variant(wanted.file)
+        offered = {quant: wanted.file}
+    quant = quant and quants.meant(quant, offered)
     if offered and (quant is None or quant in offered):
-        quant = quant or min(offered, key=quants.preference)
+        is_small = quants.is_small(repo, (info.gguf or {}).get("total"))
+        quant = quant or min(offered, key=partial(quants.preference, is_small=is_small))
         announce(f"Downloading {repo}:{quant}")
         return quant, download(quants.parts_of(offered[quant], files))
 
@@ -55,7 +70,6 @@ def fetch(
         raise ModelError(f"{repo} holds neither GGUF files nor a model in safetensors.")
     if quant and quant not in choices:
         raise ModelError(f"{repo} is not available as {quant}. Choose from: {', '.join(choices)}.")
-    target = staging / f"{repo.split('/')[1]}-{quants.IMPORTED}.gguf"
     if is_adapter(files):
         announce(f"Downloading {repo}")
         download([ADAPTER_CONFIG, ADAPTER_WEIGHTS])

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from onhand.errors import ModelError
 from onhand.weights import architecture
 from onhand.weights.architecture import Architecture
-from onhand.weights.config import FAMILIES, Config, cannot_import, read_config, read_json
+from onhand.weights.config import FAMILIES, Config, cannot_import, read_config, weight_files
 from onhand.weights.progress import announce, bar_class
 from onhand.weights.tokenizer import write_tokenizer
 
@@ -24,11 +24,6 @@ _SETTING_TYPES = {
     str: gguf.GGUFValueType.STRING,
 }
 _ROWS_AT_ONCE = 1024
-
-
-def weight_files(folder: Path) -> list[str]:
-    shards = read_json(folder / "model.safetensors.index.json").get("weight_map", {}).values()
-    return sorted(set(shards)) or ["model.safetensors"]
 
 
 def import_model(folder: Path, target: Path, name: str) -> None:

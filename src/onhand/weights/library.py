@@ -1,21 +1,19 @@
-"""The installed models: from what a user calls a model to a GGUF file on this machine.
-
-A model lives in `<home>/models/<org>/<repo>/<QUANT>/`. A back end may keep files of its own in a folder within that.
-"""
+"""From what a user calls a model to a GGUF file on this machine."""
 
 import hashlib
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from onhand.errors import ModelError
 from onhand.folders import home
-from onhand.weights import checksums, quants
+from onhand.weights import checksums, elsewhere, quants
 from onhand.weights.config import ADAPTER_CONFIG, is_adapter, read_json
+from onhand.weights.names import HubName, is_address, read_hub_name
 from onhand.weights.progress import announce
+from onhand.weights.shelf import FOLDERS, TUNED, Installed, own_models
 from onhand.weights.staging import install, staged
 
 DEFAULT_MODEL = "ibm-granite/granite-4.0-350m"
@@ -27,37 +25,15 @@ CATALOG = {
 }
 TAUGHT_MODEL = "granite-4.0-350m-taught"
 TAUGHT_ADAPTER = Path(__file__).with_name("taught.npz")
-_TUNED = "_tuned"  # stands in for the organisation of a model that goes by a bare name
-_FOLDERS = "_folders"  # stands in for the organisation of a model imported from a folder
 _BARE_NAME = re.compile(r"[a-z0-9]([\w.-]{0,62}[a-z0-9])?", re.ASCII | re.IGNORECASE)
-_NAME = re.compile(r"(?P<repo>\w[\w.-]*/\w[\w.-]*)(?::(?P<quant>\w[\w-]*))?", re.ASCII)
-
-
-@dataclass(frozen=True)
-class Installed:
-    repo: str
-    quant: str
-    path: Path
-
-    @property
-    def name(self) -> str:
-        organisation, _, bare_name = self.repo.partition("/")
-        return bare_name if organisation == _TUNED else f"{self.repo}:{self.quant}"
-
-    @property
-    def size(self) -> int:
-        return sum(file.stat().st_size for file in self.path.parent.rglob("*") if file.is_file())
-
-    def is_intact(self, thorough: bool = False) -> bool:
-        return checksums.is_intact(self.path.parent, thorough)
 
 
 def installed() -> list[Installed]:
-    return [
-        Installed(f"{file.parts[-4]}/{file.parts[-3]}", file.parts[-2], file)
-        for file in sorted((home() / "models").glob("*/*/*/*.gguf"))
-        if quants.is_entry_point(file.name)
-    ]
+    """onhand's own, and then those that other programs keep. Of two with one name, only the first."""
+    by_name: dict[str, Installed] = {}
+    for model in [*own_models(), *elsewhere.kept_elsewhere()]:
+        by_name.setdefault(model.name.lower(), model)
+    return list(by_name.values())
 
 
 def locate(model: str | os.PathLike[str] | None = None) -> Path:
@@ -68,14 +44,15 @@ def locate(model: str | os.PathLike[str] | None = None) -> Path:
         if name.lower() == TAUGHT_MODEL:
             return _taught()
         if isinstance(model, str) and _is_tuned(name):  # a project's folder may well have the same name
-            return _from_hub(*_split(name))
+            return _from_hub(_hub_name(name))
         if name and path.is_dir():
             return _from_folder(path.resolve())
         if path.is_file():
             return _checked(path.absolute())
-        if isinstance(model, os.PathLike) or name.lower().endswith(".gguf") or name.startswith(("/", ".", "~")):
+        if isinstance(model, os.PathLike) or _is_a_path(name):
             raise ModelError(f"There is no model file or folder at {path}.")
-        return _checked(_from_hub(*_split(name)))
+        found = find_installed(name)
+        return _checked(found.path if found and found.keeper else _from_hub(_hub_name(name)))
     except OSError as error:
         raise ModelError(f"Could not get the model {name}: {error}") from error
 
@@ -83,16 +60,22 @@ def locate(model: str | os.PathLike[str] | None = None) -> Path:
 def find_installed(name: str) -> Installed | None:
     """The installed model of this name, if there is one. Never a path, and never a download."""
     try:
-        return next(iter(_matching(*_split(name))), None)
+        wanted = _hub_name(name)
     except ModelError:
-        return None
+        ollama_name, _, tag = name.partition(":")
+        wanted = HubName(ollama_name, tag.upper() or "LATEST")
+    # The other programs' folders are read only if need be, since that slows the start.
+    found = _matching(wanted) or _among(elsewhere.kept_elsewhere(), wanted)
+    return found[0] if found else None
 
 
 def remove(name: str) -> list[Installed]:
     """Delete an installed model. Without a `:QUANT`, that is every quantisation of it."""
-    repo, quant = _split(name)
-    with staged(repo) as staging:
-        found = _matching(repo, quant)
+    if (first := find_installed(name)) and first.keeper:
+        raise ModelError(f"{first.name} belongs to {first.keeper}, so onhand leaves it alone.")
+    wanted = _hub_name(name)
+    with staged(wanted.repo) as staging:
+        found = _matching(wanted)
         for model in found:
             model.path.parent.rename(staging / model.quant)
     if not found:
@@ -111,31 +94,50 @@ def check_tuned_name(name: str, may_replace: bool) -> None:
 
 def add_tuned(name: str, write: Callable[[Path], object]) -> Path:
     """Install the GGUF that `write` makes under a bare name, in place of any that has that name."""
-    earlier = find_installed(name)
-    repo = earlier.repo if earlier else f"{_TUNED}/{name}"
-    return _built(repo, os.urandom(5).hex(), write)
+    repo = f"{TUNED}/{name}"
+    earlier = _matching(HubName(repo))
+    return _built(earlier[0].repo if earlier else repo, os.urandom(5).hex(), write)
 
 
 def _is_tuned(name: str) -> bool:
-    return bool(_BARE_NAME.fullmatch(name) and _matching(f"{_TUNED}/{name}", None))
+    return bool(_BARE_NAME.fullmatch(name) and _matching(HubName(f"{TUNED}/{name}")))
 
 
-def _split(name: str) -> tuple[str, str | None]:
+def _is_a_path(name: str) -> bool:
+    """`org/repo/file.gguf` is taken for a mistyped path if there is a folder named `org` here."""
+    if name.startswith(("/", ".", "~")):
+        return True
+    if is_address(name) or not name.lower().endswith(".gguf"):
+        return False
+    return not read_hub_name(name) or Path(name.partition("/")[0]).is_dir()
+
+
+def _hub_name(name: str) -> HubName:
     if _is_tuned(name):
-        return f"{_TUNED}/{name}", None
+        return HubName(f"{TUNED}/{name}")
     short, colon, quant = name.partition(":")
-    match = _NAME.fullmatch(CATALOG.get(short.lower(), short) + colon + quant)
-    if not match:
+    wanted = read_hub_name(CATALOG.get(short.lower(), short) + colon + quant)
+    if not wanted:
         raise ModelError(
-            f"{name!r} is not a GGUF file, a model folder, a Hub repo (org/repo or org/repo:QUANT), a tuned model "
-            f"or one of {', '.join([*CATALOG, TAUGHT_MODEL])}."
+            f"{name!r} is not a GGUF file, a model folder, a Hub repo (org/repo, org/repo:QUANT or an address on its "
+            f"main branch), a model from `onhand models list` or one of {', '.join([*CATALOG, TAUGHT_MODEL])}."
         )
-    return match["repo"], quant.upper() or None
+    return wanted
 
 
-def _matching(repo: str, quant: str | None) -> list[Installed]:
-    found = [it for it in installed() if it.repo.lower() == repo.lower() and quant in (None, it.quant)]
-    return sorted(found, key=lambda model: quants.preference(model.quant))
+def _matching(wanted: HubName) -> list[Installed]:
+    return _among(own_models(), wanted)
+
+
+def _among(models: list[Installed], wanted: HubName) -> list[Installed]:
+    found = [model for model in models if model.repo.lower() == wanted.repo.lower()]
+    if wanted.file:
+        found = [model for model in found if model.path.name == Path(wanted.file).name]
+    if wanted.quant:
+        quant = quants.meant(wanted.quant, [model.quant.upper() for model in found])
+        found = [model for model in found if model.quant.upper() == quant]
+    is_small = quants.is_small(wanted.repo, None)
+    return sorted(found, key=lambda model: quants.preference(model.quant, is_small))
 
 
 def _checked(path: Path) -> Path:
@@ -145,34 +147,36 @@ def _checked(path: Path) -> Path:
     return path
 
 
-def _from_hub(repo: str, quant: str | None, is_base: bool = False) -> Path:
-    if found := _matching(repo, quant):
+def _from_hub(wanted: HubName, is_base: bool = False) -> Path:
+    repo = wanted.repo
+    if found := _matching(wanted):
         if found[0].is_intact():
             return found[0].path
-        if repo.startswith(f"{_FOLDERS}/"):
+        if repo.startswith(f"{FOLDERS}/"):
             raise ModelError(f"{found[0].name} is damaged. Give the folder that it came from, to import it again.")
-        if repo.startswith(f"{_TUNED}/"):
+        if repo.startswith(f"{TUNED}/"):
             raise ModelError(f"{found[0].name} is damaged. Make it again with `onhand tune --replace`.")
         announce(f"{found[0].name} is damaged, so it is fetched again")
-        repo, quant = found[0].repo, found[0].quant
+        repo = found[0].repo
+        wanted = HubName(repo, found[0].quant, wanted.file)
     from onhand.weights import hub
 
     def import_adapter(folder: Path, target: Path) -> None:
         # A stranger's adapter may name only a repo as its base, and never a path on this machine.
-        base_repo, _ = _split(_base_name(folder, repo))
+        base_repo = _hub_name(_base_name(folder, repo)).repo
         if is_base or base_repo.lower() == repo.lower():
             raise ModelError(f"{repo} is an adapter, so it cannot be the base model of an adapter.")
-        _merge_peft(folder, repo, _from_hub(base_repo, quants.IMPORTED, is_base=True), target)
+        _merge_peft(folder, repo, _from_hub(HubName(base_repo, quants.IMPORTED), is_base=True), target)
 
     with staged(repo) as staging:
-        if not any(it.is_intact() for it in _matching(repo, quant)):  # another process may have fetched it meanwhile
-            quant, files = hub.fetch(repo, quant, staging, import_adapter)
+        if not any(it.is_intact() for it in _matching(wanted)):  # another process may have fetched it meanwhile
+            quant, files = hub.fetch(wanted, staging, import_adapter)
             install(files, home() / "models" / repo / quant, staging)
-    return _matching(repo, quant)[0].path
+    return _matching(wanted)[0].path
 
 
 def _from_folder(folder: Path) -> Path:
-    ggufs = [file for file in sorted(folder.glob("*.gguf")) if quants.is_entry_point(file.name)]
+    ggufs = [file for file in sorted(folder.glob("*.gguf")) if quants.is_model(file.name)]
     if len(ggufs) == 1:
         return _checked(ggufs[0])
     if not any(folder.glob("*.safetensors")):
@@ -184,7 +188,7 @@ def _from_folder(folder: Path) -> Path:
     sources = [file for file in sorted(folder.iterdir()) if file.suffix in (".safetensors", ".json", ".jinja")]
     version = _digest([(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in sources])
     label = re.sub(r"[^\w.-]", "_", f"{folder.name.lstrip('.-')}_{_digest(str(folder))}", flags=re.ASCII)
-    return _built(f"{_FOLDERS}/{label}", version, partial(_import_folder, folder))
+    return _built(f"{FOLDERS}/{label}", version, partial(_import_folder, folder))
 
 
 def _import_folder(folder: Path, target: Path) -> None:
@@ -217,11 +221,11 @@ def _taught() -> Path:
     def write(target: Path) -> None:
         from onhand.weights.adapters import load_adapter, merge
 
-        base = _from_hub(DEFAULT_MODEL, quants.IMPORTED)
+        base = _from_hub(HubName(DEFAULT_MODEL, quants.IMPORTED))
         merge(base, load_adapter(TAUGHT_ADAPTER, base), target)
 
     version = hashlib.sha256(TAUGHT_ADAPTER.read_bytes()).hexdigest()[:10]
-    return _built(f"{_TUNED}/{TAUGHT_MODEL}", version, write)
+    return _built(f"{TUNED}/{TAUGHT_MODEL}", version, write)
 
 
 def _built(repo: str, version: str, write: Callable[[Path], object]) -> Path:
