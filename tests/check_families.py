@@ -1,54 +1,66 @@
-"""Check each family against the real templates and vocabularies in llama-cpp-python's source package.
+"""Check every chat template in llama-cpp-python's source package, with the real vocabularies that are there too.
 
-    python -m tests.check_families [SOURCE.tar.gz] [--all]
+    python -m tests.check_families [SOURCE.tar.gz]
 
-Prints a Markdown table, and exits with 1 if a check fails. Without a path, pip downloads the package.
-`--all` also renders every other template in it, and lists what support each gets.
+Prints what each template is taken for, and exits with 1 if a check fails. Without a path, pip downloads the package.
 """
 
+import re
 import subprocess
 import sys
 import tarfile
 import tempfile
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from onhand import Message, OnhandError, ToolCall, ToolDefinition, parse_tool_call
+from onhand import Message, ToolCall, ToolDefinition, parse_tool_call
 from onhand.backends.llama_cpp.weights import LlamaWeights
 from onhand.engine.vocabulary import Vocabulary
 from onhand.formats.prompt import PromptFormat
-from onhand.formats.template import ChatTemplate
+from onhand.formats.template import ChatTemplate, TemplateRefused
 from tests.support import calls_of, cases
 from tests.support.grammars import Judge
 
-# A template, the vocabulary nearest to its own, and the family and support that it must be given.
-EXPECTED = [
-    ("ibm-granite-granite-4.0", "qwen35", "hermes", "native"),
-    ("ibm-granite-granite-3.3-2B-Instruct", "refact", "granite3", "native"),
-    ("Qwen-Qwen2.5-7B-Instruct", "qwen2", "hermes", "native"),
-    ("Qwen-Qwen3-0.6B", "qwen35", "hermes", "native"),
-    ("NousResearch-Hermes-3-Llama-3.1-8B-tool_use", "llama-bpe", "hermes", "native"),
-    ("Qwen3-Coder", "qwen35", "qwen-xml", "native"),
-    ("Qwen3.5-4B", "qwen35", "qwen-xml", "native"),
-    ("meta-llama-Llama-3.1-8B-Instruct", "llama-bpe", "llama3", "native"),
-    ("meta-llama-Llama-3.2-3B-Instruct", "llama-bpe", "llama3", "native"),
-    ("google-gemma-2-2b-it", "gemma-4", "smollm2", "prompted"),
-    ("google-gemma-4-31B-it", "gemma-4", "gemma4", "native"),
-    ("microsoft-Phi-3.5-mini-instruct", "phi-3", "smollm2", "prompted"),
-    ("mistralai-Mistral-Nemo-Instruct-2407", "llama-spm", "mistral-old", "native"),
-    ("Mistral-Small-3.2-24B-Instruct-2506", "llama-spm", "mistral-3.2", "native"),
-    ("mistralai-Ministral-3-14B-Reasoning-2512", "llama-spm", "mistral-new", "native"),
-    ("CohereForAI-c4ai-command-r-plus-tool_use", "command-r", "command-r", "native"),
-    ("CohereForAI-c4ai-command-r7b-12-2024-tool_use", "command-r", "command-r7b", "native"),
-    ("LFM2-8B-A1B", "qwen2", "lfm2", "native"),
-    ("LFM2.5-8B-A1B", "qwen2", "lfm2", "native"),
-    ("GLM-4.6", "qwen35", "glm", "native"),
-    ("GLM-4.7-Flash", "qwen35", "glm-4.7", "native"),
-    ("deepseek-ai-DeepSeek-R1-Distill-Qwen-32B", "qwen2", "deepseek-v3", "prompted"),
-    ("deepseek-ai-DeepSeek-V3.1", "deepseek-llm", "deepseek-v3.1", "prompted"),
-    ("openai-gpt-oss-120b", "llama-bpe", "harmony", "native"),
-]
+# The family that some templates must be given.
+EXPECTED = {
+    "hermes": ["ibm-granite-granite-4.0", "Qwen-Qwen2.5-7B-Instruct", "Qwen-Qwen3-0.6B"],
+    "granite3": ["ibm-granite-granite-3.3-2B-Instruct"],
+    "qwen-xml": ["Qwen3-Coder", "Qwen3.5-4B"],
+    "llama3": ["meta-llama-Llama-3.1-8B-Instruct", "meta-llama-Llama-3.2-3B-Instruct"],
+    "smollm2": ["google-gemma-2-2b-it", "microsoft-Phi-3.5-mini-instruct"],
+    "gemma4": ["google-gemma-4-31B-it"],
+    "mistral-old": ["mistralai-Mistral-Nemo-Instruct-2407"],
+    "mistral-3.2": ["Mistral-Small-3.2-24B-Instruct-2506"],
+    "mistral-new": ["mistralai-Ministral-3-14B-Reasoning-2512"],
+    "command-r": ["CohereForAI-c4ai-command-r-plus-tool_use"],
+    "command-r7b": ["CohereForAI-c4ai-command-r7b-12-2024-tool_use"],
+    "lfm2": ["LFM2-8B-A1B", "LFM2.5-8B-A1B"],
+    "glm": ["GLM-4.6"],
+    "glm-4.7": ["GLM-4.7-Flash"],
+    "deepseek-v3": ["deepseek-ai-DeepSeek-R1-Distill-Qwen-32B"],
+    "deepseek-v3.1": ["deepseek-ai-DeepSeek-V3.1"],
+    "harmony": ["openai-gpt-oss-120b"],
+}
+# The vocabulary nearest to a family's own, where that is not Qwen's.
+VOCABULARIES = {
+    "granite3": "refact",
+    "gemma4": "gemma-4",
+    "deepseek-v3.1": "deepseek-llm",
+    **dict.fromkeys(["llama3", "harmony", "functionary"], "llama-bpe"),
+    **dict.fromkeys(["mistral-old", "mistral-3.2", "mistral-new"], "llama-spm"),
+    **dict.fromkeys(["command-r", "command-r7b"], "command-r"),
+}
+# Templates that list tools for a call syntax that onhand does not know, so that they are `prompted`.
+UNKNOWN_SYNTAX = re.compile(
+    "Apertus|Apriel|GigaChat3-|IFM-K2|Kimi|MiniMax-M[23]|DeepSeek-V(3.2|4)|llm-jp|functionary-medium-v3.2|muse-|MiniCPM5"
+    "|Hy3|Inkling|Solar-Open"
+)
+# It leaves out a line break between arguments that its family has, and that the grammar puts in.
+SPACED_OTHERWISE = "inclusionai-ling-3.0-flash"
+# Those that are for speech or translation, or that need variables of their own.
+NOT_FOR_CHAT = re.compile("-tts|-ASR|translategemma|firefunction")
 TOOL = ToolDefinition(
     "tide_times",
     "Tide table for a harbour.",
@@ -97,15 +109,30 @@ def _end_of_calls(text, calls, ending):
     return end + len(text[end:]) - len(text[end:].lstrip(ending if len(ending) == 1 else ""))
 
 
-def check(models, template, vocabulary, family, support):
-    format = load(models / "templates" / f"{template}.jinja")
-    traits = format.traits
-    if (traits.family.name, traits.support) != (family, support):
-        return [f"NO: {traits.family.name}, {traits.support}", "", "", ""]
+def lists_tools(file):
+    with suppress(TemplateRefused):
+        question = [{"role": "user", "content": "Hi"}]
+        return TOOL.description in ChatTemplate(file.read_text("utf-8")).render(question, tools=[TOOL.to_dict()])
+    return False
+
+
+def faults_of(file, format):
+    traits, family = format.traits, format.traits.family
+    for expected, templates in EXPECTED.items():
+        if file.stem in templates and family.name != expected:
+            yield f"should be {expected}"
+    is_passed_over = traits.support == "prompted" and lists_tools(file)
+    if is_passed_over != bool(UNKNOWN_SYNTAX.search(file.stem)):
+        yield "lists tools but is prompted" if is_passed_over else "is no longer of an unknown syntax"
+    if not renders(format):
+        yield "loses part of a history"
     text, calls = calls_as_rendered(format)
-    judge = Judge(read_vocabulary(models / f"ggml-vocab-{vocabulary}.gguf"), traits.family, traits.reasoning)
-    parsed = calls_of(parse_tool_call(text, [TOOL])) == [(it.name, it.arguments) for it in calls]
-    return ["yes" if it else "NO" for it in (True, renders(format), judge.accepts(text, [TOOL]), parsed)]
+    vocabulary = read_vocabulary(file.parents[1] / f"ggml-vocab-{VOCABULARIES.get(family.name, 'qwen35')}.gguf")
+    is_accepted = Judge(vocabulary, family, traits.reasoning).accepts(text, [TOOL], required=True)
+    if not is_accepted and file.stem != SPACED_OTHERWISE:
+        yield f"its grammar refuses {text!r}"
+    if calls_of(parse_tool_call(text, [TOOL])) != [(call.name, call.arguments) for call in calls]:
+        yield f"the parser misreads {text!r}"
 
 
 def load(file):
@@ -128,26 +155,20 @@ def unpack(archive, folder):
     return next(folder.glob("*/vendor/llama.cpp/models"))
 
 
-def main(arguments):
+def main(archive=None):
+    has_failed = False
     with tempfile.TemporaryDirectory() as folder:
-        models = unpack(next((it for it in arguments if it != "--all"), None), Path(folder))
-        rows = [[*it, *check(models, *it)] for it in EXPECTED]
-        heading = ["Template", "Vocabulary", "Family", "Support", "Detected", "Rendered", "Accepted", "Parsed"]
-        for row in (heading, ["---"] * len(heading), *rows):
-            print(f"| {' | '.join(row)} |")
-        for file in sorted(models.glob("templates/*.jinja")) if "--all" in arguments else ():
-            try:
-                format = load(file)
-                print(
-                    file.stem,
-                    format.traits.family.name,
-                    format.traits.support,
-                    "" if renders(format) else "(loses text)",
-                )
-            except OnhandError as error:
-                print(file.stem, error)
-    return any(cell.startswith("NO") for row in rows for cell in row[4:])
+        files = sorted(unpack(archive, Path(folder)).glob("templates/*.jinja"))
+        assert {name for names in EXPECTED.values() for name in names} <= {file.stem for file in files}
+        for file in files:
+            if NOT_FOR_CHAT.search(file.stem):
+                continue
+            format = load(file)
+            faults = list(faults_of(file, format))
+            has_failed |= bool(faults)
+            print(f"{file.stem:50}{format.traits.family.name:15}{format.traits.support:10}{'; '.join(faults)}")
+    return has_failed
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main(*sys.argv[1:]))

@@ -18,6 +18,10 @@ class RequestError(OnhandError, ValueError):
     """The messages or options of a request make no sense."""
 
 
+class MissingCallError(ModelError):
+    """An endpoint made no call although one was required."""
+
+
 class ContextOverflowError(RequestError):
     """The prompt does not fit the model's context."""
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from onhand.messages import Intervention, ToolCall, ToolCallingResult, ToolResult, Usage
+from onhand.messages import Echo, Intervention, ToolCall, ToolCallingResult, ToolResult, Usage
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,7 @@ class ReplyEnd:
     finish_reason: Literal["stop", "length", "cancelled"]
     usage: Usage
     shortlist: list[str] | None = None
+    echo: Echo | None = None
 
 
 ParseEvent = TextDelta | ReasoningDelta | CallStarted | ArgumentsDelta | CallReady | Restart

@@ -145,6 +145,17 @@ class Intervention:
 
 
 @dataclass(frozen=True)
+class Echo:
+    """What a remote endpoint sent beside a reply and wants back, such as a signature. No other endpoint is sent it."""
+
+    origin: str
+    """Stands for the endpoint and the model."""
+    fields: dict[str, Any]
+    call_fields: dict[str, dict[str, Any]]
+    """By the id of a call."""
+
+
+@dataclass(frozen=True)
 class Message:
     role: Role
     content: str = ""
@@ -153,6 +164,7 @@ class Message:
     reasoning: str = ""
     attached: int = 0
     """How many characters at the start of `content` were attached or piped, and not typed."""
+    echo: Echo | None = field(default=None, repr=False)
 
     @property
     def typed(self) -> str:
@@ -168,13 +180,15 @@ class Message:
         if not isinstance(content, str):
             content = "\n".join(part["refusal" if "refusal" in part else "text"] for part in content)
         calls = tuple(ToolCall.from_dict(call) for call in message.get("tool_calls") or ())
-        return cls(role, content, calls, message.get("tool_call_id"), message.get("reasoning_content") or "")
+        echo = Echo(**message["echo"]) if message.get("echo") else None
+        return cls(role, content, calls, message.get("tool_call_id"), message.get("reasoning_content") or "", echo=echo)
 
     def to_dict(self) -> dict[str, Any]:
         extras = {
             "tool_calls": [call.to_dict() for call in self.tool_calls],
             "tool_call_id": self.tool_call_id,
             "reasoning_content": self.reasoning,
+            "echo": self.echo and asdict(self.echo),
         }
         return {"role": self.role, "content": self.content} | {key: it for key, it in extras.items() if it}
 

@@ -3,7 +3,8 @@ import socket
 
 import pytest
 
-from onhand.weights import locate
+from onhand.cli import models
+from onhand.weights import DEFAULT_MODEL, locate
 from tests.support.tiny import write_folder, write_gguf
 
 
@@ -67,7 +68,7 @@ def test_the_right_file_of_a_repo_is_fetched_once(hub, tiny_path, onhand, name, 
 
 
 def test_another_architecture_is_refused_before_its_weights_are_fetched(onhand, hub, tmp_path):
-    write_folder(tmp_path / "m", model_type="qwen3")
+    write_folder(tmp_path / "m", model_type="phi3")
     hub.add_folder("acme/other", tmp_path / "m")
     assert_one_line(onhand("models", "pull", "acme/other"), "library=gguf")
     assert hub.downloads == ["config.json"]
@@ -141,3 +142,12 @@ def test_weights_that_give_no_numbers_are_called_damaged(onhand, tiny_path, tmp_
 
 def test_a_name_that_the_hub_forbids(onhand, hub):
     assert_one_line(onhand("models", "pull", "acme/a--b"), "Cannot download acme/a--b")
+
+
+def test_recommendations_say_what_is_installed_measured_and_too_large(installed, monkeypatch, capfd):
+    monkeypatch.setattr("onhand.backends.machine.free_memory", lambda: 3_500_000_000)
+    models.recommend()
+    rows = {line.split()[0]: " ".join(line.split()[1:]) for line in capfd.readouterr().out.splitlines()}
+    assert rows[DEFAULT_MODEL].startswith("installed yes yes")
+    assert rows["Qwen/Qwen3-1.7B"].startswith("4.1 GB yes no")
+    assert rows["HuggingFaceTB/SmolLM3-3B"].startswith("6.2 GB needs")

@@ -92,13 +92,14 @@ def test_prose_is_free_and_calls_are_not(family, vocabulary):
     good, unknown, invalid = (layout.write([ToolCall("a1B2c3D4e", *it)]) for it in CALLS)
     assert judge.accepts(prose, [PING]) and judge.accepts(prose, [])
     assert not judge.accepts(prose, [PING], required=True)
-    assert not judge.accepts(good, [])
-    assert not judge.accepts(unknown, [PING]) and not judge.accepts(invalid, [PING])
+    must = {"required": layout.bare}  # a call with no markers is held to its grammar once it has been noticed
+    assert layout.bare or not judge.accepts(good, [])
+    assert not judge.accepts(unknown, [PING], **must) and not judge.accepts(invalid, [PING], **must)
     if not layout.bare and not family.answer_opener:
         assert judge.accepts(prose + good, [PING]) and not judge.accepts(prose + invalid, [PING])
     if layout.parallel:
         two = layout.write([ToolCall("a1B2c3D4e", *CALLS[0])] * 2)
-        assert judge.accepts(two, [PING]) and not judge.accepts(two, [PING], parallel=False)
+        assert judge.accepts(two, [PING]) and not judge.accepts(two, [PING], parallel=False, **must)
 
 
 CALLS = [("ping", {"n": 1}), ("pong", {"n": 1}), ("ping", {"n": "one"})]
@@ -114,5 +115,6 @@ def test_a_call_drafted_in_reasoning_is_neither_constrained_nor_made(family, voc
         assert judge.accepts(reasoning.opener + rest + good, [PING], required=required)
         assert judge.accepts(rest + good, [PING], required=required, thought="open")
         assert judge.accepts(good, [PING], required=required)
-        assert not judge.accepts(reasoning.opener + rest + invalid, [PING], required=required)
+        if required or not family.layouts[0].bare:
+            assert not judge.accepts(reasoning.opener + rest + invalid, [PING], required=required)
     assert parse_live(family, reasoning.opener + rest + good, [PING], reasoning) == ("", [CALLS[0]])

@@ -35,6 +35,9 @@ FUNCTION_GEMMA = writing_calls(
     "{% for k, v in f.arguments.items() %}{{ k }}:<escape>{{ v }}<escape>{% endfor %}}<end_function_call>"
 )
 PHI = PLAIN.replace("{% endfor %}", "{% if m.tools %}<|tool|>{{ m.tools }}<|/tool|>{% endif %}{% endfor %}")
+DESCRIBED = (
+    "{% if xml_tools %}{{ xml_tools }} Write <tool_call>{'name': NAME, 'arguments': {…}}</tool_call>{% endif %}" + PLAIN
+)
 UNKNOWN = writing_calls("@@{{ f.name }} with {{ f.arguments }}")
 
 
@@ -42,6 +45,7 @@ UNKNOWN = writing_calls("@@{{ f.name }} with {{ f.arguments }}")
     ("source", "family", "support"),
     [
         (TEMPLATE, "hermes", "native"),
+        (DESCRIBED, "hermes", "native"),
         (BARE, "llama3", "native"),
         (FUNCTION_GEMMA, "functiongemma", "native"),
         (PHI, "phi4-mini", "native"),

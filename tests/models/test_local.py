@@ -11,7 +11,7 @@ from onhand import Agent, ContextOverflowError, LocalModel, Message, ModelError,
 from onhand.models.base import Request
 from onhand.models.progress import MOST_CALLS
 from tests.support import calls_of
-from tests.support.tiny import TEMPLATE, write_folder, write_gguf
+from tests.support.tiny import BACKENDS, TEMPLATE, write_folder, write_gguf
 
 
 def dim(room: Literal["hall", "größe 大"], level: Annotated[int, Field(ge=0, le=100)], slowly: bool = False) -> str:
@@ -164,3 +164,16 @@ def test_a_family_that_declines_by_calling_a_tool_then_answers_without_tools(tmp
     result = Agent(model, [ring]).generate_with_tools("Go", max_tokens=5, temperature=0)
     assert offered == [["ring", "directly-answer"], []]
     assert result.text and not result.tool_calls and not result.notices
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_models_own_sampling_applies_where_the_caller_chose_none(tmp_path, backend):
+    write_folder(tmp_path / "m")
+    (tmp_path / "m/generation_config.json").write_text('{"temperature": 1.5, "top_k": 1, "top_p": 7}')
+    agent = Agent(LocalModel(tmp_path / "m", backend=backend))
+
+    def text(**options):
+        return agent.generate("Go", max_tokens=20, seed=1, **options)
+
+    assert text() == text(temperature=0) != text(top_k=0)
+    assert text(top_k=0) == text(top_k=0, temperature=1.5) != text(top_k=0, temperature=0.7)

@@ -42,6 +42,22 @@ def test_a_sentencepiece_vocabulary_is_imported(tmp_path, load):
     assert vocabulary.decode(vocabulary.encode(vocabulary.guard("a<tool_call>the"))) == " a<tool_call>the"
 
 
+def test_a_vocabulary_like_gemmas_is_imported(tmp_path, load):
+    """It adds no space, lists runs of spaces among its added tokens, and has a token that its weights lack."""
+    words = ["<unk>", *(f"<0x{n:02X}>" for n in range(256)), "▁", "a", "▁a", "▁▁"]
+    model = {"type": "BPE", "byte_fallback": True, "vocab": {word: id for id, word in enumerate(words)}}
+    normalizer = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
+    write_folder(tmp_path / "m", {"model": model | {"merges": ["▁ ▁", "▁ a"]}, "normalizer": normalizer})
+    file, text = tmp_path / "m/tokenizer.json", "a a   a"
+    expected, tokenizer = hub_tokens(file, text), json.loads(file.read_text())
+    last = tokenizer["added_tokens"][-1]
+    tokenizer["added_tokens"].append(last | {"id": last["id"] + 1, "content": "<image_soft_token>"})
+    tokenizer["added_tokens"].append(last | {"id": words.index("▁▁"), "content": "▁▁"})
+    file.write_text(json.dumps(tokenizer))
+    vocabulary = Vocabulary(load(tmp_path / "m"))
+    assert (vocabulary.encode(text), vocabulary.decode(expected)) == (expected, text)
+
+
 def reference_logits(weights, tokens, frequencies):
     """A one-layer Llama, as its paper describes it."""
     w = {name.split(".")[-2]: it.astype(np.float64) for name, it in weights.items()}
@@ -92,7 +108,9 @@ def test_a_folder_is_imported_once_and_again_when_it_changes(tmp_path):
 @pytest.mark.parametrize(
     "settings",
     [
-        {"model_type": "qwen3"},
+        {"model_type": "phi3"},
+        {"model_type": "qwen2", "use_sliding_window": True},
+        {"model_type": "smollm3", "no_rope_layers": [0]},
         {"model_type": "granitemoehybrid", "layer_types": ["mamba"]},
         {"rope_scaling": {"type": "yarn"}},
     ],

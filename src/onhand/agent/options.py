@@ -17,9 +17,9 @@ class TextOptions(TypedDict, total=False):
     history: History
     attachment: str
     temperature: float | None
-    top_k: int
-    top_p: float
-    min_p: float
+    top_k: int | None
+    top_p: float | None
+    min_p: float | None
     presence_penalty: float
     frequency_penalty: float
     seed: int | None

@@ -200,7 +200,8 @@ class Turn:
             yield from self._notify("The typed answer was cut off, so there is none.")
         self.usage += end.usage
         self.shortlist = end.shortlist
-        self.messages.append(Message("assistant", "".join(text), tuple(calls), reasoning="".join(reasoning)))
+        reply = Message("assistant", "".join(text), tuple(calls), reasoning="".join(reasoning), echo=end.echo)
+        self.messages.append(reply)
         return end
 
     def _lead(self) -> str:

@@ -1,38 +1,12 @@
-"""The model that the user has picked, and others that they could."""
+"""The model that the user has picked."""
 
 import os
-from dataclasses import dataclass
 
 from onhand.models.base import Model
 from onhand.store import settings
 from onhand.weights import DEFAULT_MODEL, find_installed, locate
 
-
-@dataclass(frozen=True)
-class Recommendation:
-    name: str
-    gigabytes: float
-    note: str
-
-
-_RECOMMENDED = (
-    Recommendation(DEFAULT_MODEL, 0.7, "The fastest. Good for simple calls."),
-    Recommendation("ibm-granite/granite-4.0-1b", 1.7, "A larger one of the same family. Not yet tried with onhand."),
-    Recommendation("Qwen/Qwen3-4B-GGUF:Q4_K_M", 2.5, "Reasons before it answers. Not yet tried with onhand."),
-    Recommendation("Qwen/Qwen3-8B-GGUF:Q4_K_M", 5.0, "Best with a GPU. Not yet tried with onhand."),
-)
-
-
 _preloaded: list[object] = []
-
-
-def recommended() -> list[Recommendation]:
-    from onhand.backends.choice import has_llama_cpp
-    from onhand.backends.machine import free_memory
-
-    default, *others = _RECOMMENDED
-    runnable = [model for model in others if has_llama_cpp() or "GGUF" not in model.name]
-    return [default, *(model for model in runnable if model.gigabytes * 2e9 < free_memory())]
 
 
 def local_name(name: str | None) -> str:

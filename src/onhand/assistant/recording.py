@@ -47,7 +47,8 @@ class Recorder:
                 report = f"Withheld {call}. {reason}" if call else reason
                 reply.details = reply.details | {"checks": [*reply.details.get("checks", ()), report]}
             case Done():
-                return self.end(event.result.finish_reason)
+                self.end(event.result.finish_reason)
+                return self._keep_echoes(event.result.messages)
         if isinstance(event, CallReady) or not reply.id or time.monotonic() - self._saved_at > _SAVE_SECONDS:
             self._save()
         return None
@@ -57,6 +58,14 @@ class Recorder:
         reply.details = reply.details | {"ending": ending} | ({"error": error} if error else {})
         self._save()
 
+    def _keep_echoes(self, messages: list[Message]) -> None:
+        """They are no events, so they are taken from the turn's messages."""
+        echoes = {_mark(message): message.echo for message in messages}
+        for record in self.records:
+            if echo := echoes.get(_mark(record.message)):
+                record.message = replace(record.message, echo=echo)
+                conversations.save(self._conversation, record)
+
     def _reply(self) -> Record:
         if not self.records or self.records[-1].message.role != "assistant":
             self.records.append(Record(Message("assistant")))
@@ -65,3 +74,8 @@ class Recorder:
     def _save(self) -> None:
         conversations.save(self._conversation, self.records[-1])
         self._saved_at = time.monotonic()
+
+
+def _mark(message: Message) -> tuple[str, ...]:
+    """What tells a message from the others of its turn."""
+    return message.role, message.content, *(call.id for call in message.tool_calls)

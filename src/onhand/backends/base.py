@@ -119,6 +119,9 @@ class Weights(Protocol):
 
     def chat_template(self, name: str | None = None) -> str | None: ...
 
+    def setting(self, key: str) -> str:
+        """One of the GGUF's short settings for its tokenizer or for sampling, or nothing if it has none."""
+
     def tokenize(self, text: str) -> list[int]:
         """Any special token that is spelled in `text` becomes that token."""
 

@@ -36,6 +36,20 @@ def list_models() -> None:
 
 
 @app.command()
+def recommend() -> None:
+    """Show some good, openly licensed models, and whether each fits this machine."""
+    from onhand.assistant.catalog import CATALOG
+
+    rows = []
+    for model in CATALOG:
+        download = "installed" if model.is_installed else f"{model.download_gigabytes:.1f} GB"
+        measured = "yes" if model.is_measured else "no"
+        rows.append((model.name, download, model.obstacle or "yes", measured, model.note))
+    say_table([("MODEL", "DOWNLOAD", "FITS HERE", "MEASURED", ""), *rows])
+    say("`onhand models pull MODEL` fetches one.")
+
+
+@app.command()
 def pull(model: Model = None) -> None:
     """Download or import a model, so that it works offline."""
     from onhand.backends.choice import choose_backend

@@ -1,7 +1,7 @@
 """Find out what a chat template can do, by rendering small conversations with it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from onhand.formats.families import FAMILIES, PROMPTED, REASONINGS, Family, Reasoning
@@ -62,8 +62,10 @@ def inspect(template: ChatTemplate) -> Traits:
     takes_calls = "probe_value" in history
     if takes_calls:
         family = _family_writing(history)
+        family = family and _with_own_gap(family, render(*opening, call_message("", [_CALL, _CALL]), tools=tools))
     else:
-        family = next((it for it in FAMILIES if it.signature and it.signature in template.source), None)
+        signed = (it for it in FAMILIES if it.signature and it.signature in template.source)
+        family = next(signed, None) or _family_described(listing)
     if family and family.tools_in_system:
         listing = render(_SYSTEM | {"tools": _TOOL.description}, _USER)
     takes_tools = family is not None and _TOOL.description in listing
@@ -98,6 +100,28 @@ def _family_writing(history: str) -> Family | None:
         found = [it for it in found if not it.layouts[0].bare or not _is_introduced(written[it], history)]
         if found:
             return max(found, key=lambda family: len(written[family]))
+    return None
+
+
+def _with_own_gap(family: Family, two_calls: str) -> Family:
+    """Templates of one family differ in the space between calls, and a model that is denied its own stops at one."""
+    layout, *others = family.layouts
+    call = re.escape(layout.write([_CALL]))
+    between = re.search(rf"{call}(\s*){call}", two_calls)
+    if layout.gap is None or not between or between[1] == layout.gap:
+        return family
+    return replace(family, layouts=(replace(layout, gap=between[1]), *others))
+
+
+def _family_described(listing: str) -> Family | None:
+    """The family whose call is spelled out among the instructions, with anything for its name and arguments."""
+    text = _squeezed(listing).replace('"', "")
+    for family in FAMILIES:
+        layout = family.layouts[0]
+        example = _squeezed(layout.write([_CALL])).replace(_squeezed(layout.syntax.write(_CALL.arguments)), _CALL.name)
+        pieces = example.replace('"', "").split(_CALL.name)
+        if not layout.bare and re.search(".{1,60}?".join(map(re.escape, pieces)), text):
+            return family
     return None
 
 

@@ -41,6 +41,7 @@ class Family:
 REASONINGS = (
     Reasoning("<|channel|>analysis<|message|>", "<|end|>", then="<|start|>assistant"),
     Reasoning("<think>", "</think>"),
+    Reasoning("<seed:think>", "</seed:think>"),
     Reasoning("[THINK]", "[/THINK]"),
     Reasoning("<|START_THINKING|>", "<|END_THINKING|>"),
     Reasoning("<|channel>thought", "<channel|>"),
@@ -67,6 +68,12 @@ _QWEN_XML = Layout(
     closer="\n</tool_call>",
     gap="\n",
 )
+_SEED_XML = replace(
+    _QWEN_XML,
+    opener="<seed:tool_call>",
+    syntax=Tagged("\n<parameter=", ">", "</parameter>", ends=("</function>", "</seed:tool_call>")),
+    closer="\n</seed:tool_call>",
+)
 
 
 def _glm(space: str) -> Layout:
@@ -84,6 +91,8 @@ def _deepseek(*call: str | Slot, comma: str) -> Layout:
 
 
 _LLAMA = Layout("", ('{"name": "', NAME, '", "parameters": ', ARGUMENTS, "}"))
+_FUNCTION_TAG = Layout("<function=", (NAME, ">", ARGUMENTS), closer="</function>")
+_TYPED_LLAMA = replace(_LLAMA, call=('{"type": "function", "name": "', *_LLAMA.call[1:]))
 _PYTHON_LIST = Layout("", (NAME, ARGUMENTS), PYTHONIC, lead="[", comma=", ", closer="]")
 _MISTRAL = Layout("[TOOL_CALLS]", (NAME, Usual("[ARGS]"), ARGUMENTS), gap="")
 _GEMMA_4 = _gemma("<|tool_call>", '<|"|>', "<tool_call|>")
@@ -106,15 +115,20 @@ FAMILIES = (
     HERMES,
     PROMPTED,
     Family("qwen-xml", (_QWEN_XML,)),
+    Family("seed-oss", (_SEED_XML,)),
+    Family("nemotron", (_json_list("<TOOLCALL>", "</TOOLCALL>"),)),
+    Family("minimax-m1", (Layout("<tool_calls>", _JSON_CALL, lead="\n", comma="\n", closer="\n</tool_calls>"),)),
+    Family("gigachat", (Layout("<|function_call|>", _JSON_CALL),)),
+    Family("functionary", (replace(_FUNCTION_TAG, gap=""),)),
     Family("glm", (_glm("\n"),)),
     Family("glm-4.7", (_glm(""),)),
     Family(
         "llama3",
         (
             _LLAMA,
-            replace(_LLAMA, call=('{"type": "function", "name": "', *_LLAMA.call[1:])),
+            _TYPED_LLAMA,
             replace(_LLAMA, opener="<|python_tag|>"),
-            Layout("<function=", (NAME, ">", ARGUMENTS), closer="</function>"),
+            _FUNCTION_TAG,
         ),
     ),
     Family("gemma4", (_GEMMA_4,), stops=("<|tool_response>",)),
@@ -212,6 +226,9 @@ READ_ONLY = (
 
 UNMARKED_LISTS = (_PYTHON_LIST, _json_list(""))
 """Forms that `parse_tool_call` reads before or after prose, if it is given the tools that they name."""
+
+BARE_CALLS = (Layout("", _JSON_CALL), _LLAMA, replace(_LLAMA, lead="["), _TYPED_LLAMA, *UNMARKED_LISTS)
+"""Forms with no markers, in which a local model of any family may begin a reply that is meant as a call."""
 
 END_MARKERS = (
     *("<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|end_of_text|>", "<|endoftext|>", "<|call|>", "<|return|>"),

@@ -32,7 +32,10 @@ class ReplyGrammar:
         thought: Thought = "optional",
         answer_schema: Schema | None = None,
     ) -> str:
-        """With no `tools`, a call cannot be opened at all. With an `answer_schema`, JSON takes the place of prose."""
+        """With no `tools`, a call cannot be opened at all. With an `answer_schema`, JSON takes the place of prose.
+
+        A call that has no markers passes for prose here, since it begins like JSON. `BareCallWatch` finds it.
+        """
         rules = Rules(self.markers)
         # Each way to write calls, as the first piece of its trigger and an expression for the rest.
         calls = {}
@@ -51,8 +54,7 @@ class ReplyGrammar:
             if self.family.answer_opener:
                 prose = f"{rules.literal(self.family.answer_opener)} {self._prose(rules, [])}"
                 return either([prose, *direct.values()])
-            prose = self._prose(rules, [call for layout, call in calls.items() if not layout.bare])
-            return either([prose, *(call for layout, call in direct.items() if layout.bare)])
+            return self._prose(rules, [call for layout, call in calls.items() if not layout.bare])
 
         if not self.reasoning or thought == "over":
             return rules.grammar(answer(False))
@@ -105,7 +107,6 @@ class ReplyGrammar:
         first_only = [self.reasoning.opener] if self.reasoning else []
         limits = ""
         if not self.family.answer_opener:
-            first_only += [layout.trigger for layout in self.family.layouts if layout.bare]
             anywhere = [rules.split(layout.trigger)[0] for layout in self.family.layouts if not layout.bare]
             limits = "".join(without(it) for it in dict.fromkeys(anywhere) if it not in self.markers)
             plain = [it for it in first_only if rules.split(it)[0] not in self.markers]

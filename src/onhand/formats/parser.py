@@ -27,12 +27,15 @@ class Forms:
         reasonings: Sequence[Reasoning],
         extra: Sequence[Layout] = (),
         lists: Sequence[Layout] = (),
+        reads_bare: bool = True,
     ) -> None:
         self.lists = lists
         self.layouts: dict[str, list[Layout]] = {}
         self.bare: list[Layout] = []
         for family in families:
             for layout in family.layouts:
+                if layout.bare and not reads_bare:
+                    continue
                 # Where prose has an opener of its own, a call can begin with ordinary text, but only at the start.
                 first_only = layout.bare or (family.answer_opener and layout.opener[0] != "<")
                 (self.bare if first_only else self.layouts.setdefault(layout.opener, [])).append(layout)

@@ -107,7 +107,11 @@ class PromptFormat:
             system[0]["tools"] = json.dumps([tool["function"] for tool in listed], ensure_ascii=False)
         elif tools and traits.takes_tools:
             variables = variables | {"tools": listed}
-        return self._template.render(_alternating([*system, *_history(traits, messages)]), **variables)
+        turns = _alternating([*system, *_history(traits, messages)])
+        try:
+            return self._template.render(turns, **variables)
+        except TemplateRefused:  # some insist on each reply's reasoning
+            return self._template.render([{"reasoning_content": ""} | turn for turn in turns], **variables)
 
 
 def _history(traits: Traits, messages: Sequence[Message]) -> Iterator[dict[str, Any]]:

@@ -43,6 +43,8 @@ class ChatTemplate:
             raise ModelError(f"The model's chat template is not valid Jinja: {error}") from error
 
     def render(self, messages: list[dict[str, Any]], **variables: Any) -> str:
+        if "tools" in variables:
+            variables["xml_tools"] = variables["tools"]  # the name in SmolLM3's first template, which its GGUFs have
         try:
             return self._template.render(messages=messages, add_generation_prompt=True, **variables)
         except Exception as error:

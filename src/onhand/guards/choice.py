@@ -74,7 +74,7 @@ class ChoiceGuard(Guard):
         if not hopeful:
             return None
         names = [call.name, *hopeful]
-        likelihoods = situation.model.name_likelihoods(request, names)
+        likelihoods = situation.name_likelihoods(request, names)
         scores = {
             name: suitability.score(situation.tools[name], odd) for name, odd in zip(names, likelihoods, strict=True)
         }

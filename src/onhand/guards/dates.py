@@ -26,6 +26,7 @@ _MOST_CHOICES = 64
 
 class DatesGuard(Guard):
     name = "dates"
+    guards_any_model = True
 
     def prepare(self, request: Request) -> Redirect | None:
         situation = self.situation

@@ -24,6 +24,8 @@ class Guard:
     """Made anew for each reply. A guard may change what the model is asked, and never edits what the model wrote."""
 
     name: ClassVar[str]
+    guards_any_model: ClassVar = False
+    """Whether it can do without a grammar and odds, as it must for a remote model."""
 
     def __init__(self, situation: Situation) -> None:
         self.situation = situation

@@ -24,6 +24,7 @@ _BY_NAME = {"type": "object", "properties": {"name": {"type": "string", "maxLeng
 
 class IdentifiersGuard(Guard):
     name = "identifiers"
+    guards_any_model = True
 
     def check_call(self, request: Request, call: ToolCall, odds: CallOdds) -> Redirect | None:
         situation = self.situation

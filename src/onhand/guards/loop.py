@@ -1,9 +1,10 @@
 """One reply under the guards: the model writes, the guards check, and where one objects the model is asked again."""
 
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 
+from onhand.errors import MissingCallError
 from onhand.events import (
     ArgumentsDelta,
     CallOdds,
@@ -13,26 +14,28 @@ from onhand.events import (
     ReplyEnd,
     ReplyEvent,
     ReplyStart,
+    Restart,
     TextDelta,
 )
 from onhand.guards.context.situation import Situation
 from onhand.guards.guard import Guard, Redirect
 from onhand.guards.registry import chosen_guards
 from onhand.guards.requests import in_prose
-from onhand.messages import Intervention, ToolCall, Usage
-from onhand.models.base import Guardable, Model, Request
+from onhand.messages import Echo, Intervention, ToolCall, Usage
+from onhand.models.base import Guardable, Model, Request, Steerable
 
 Events = Generator[ReplyEvent, None, None]
 
 _MOST_REDIRECTS = 7
 """In a row, for one call or answer. Each guard asks once for the same thing, so this is seldom reached."""
+_MOST_REMOTE_REDIRECTS = 3
+"""An endpoint may ignore what it is asked, and each attempt costs money."""
 _GIVING_UP = "I have not done that, because I could not work out how. Could you put it another way?"
 
 
 def guarded_reply(model: Model, request: Request) -> Events:
-    """Like `model.reply`. A model that cannot be held to a grammar, such as a remote one, is not guarded."""
-    guards = chosen_guards(request.guards)
-    if guards and isinstance(model, Guardable) and model.review:
+    """Like `model.reply`."""
+    if guards := _guards_for(model, request):
         yield from _GuardedReply(model, request, guards).events()
         return
     with closing(model.reply(request)) as events:
@@ -43,9 +46,15 @@ def guarded_reply(model: Model, request: Request) -> Events:
 
 def prepared(model: Model, request: Request) -> Request:
     """The request as the model will first be asked it, for reading ahead."""
-    if isinstance(model, Guardable) and model.review:
-        return _GuardedReply(model, request, chosen_guards(request.guards)).prepare()[0]
-    return request
+    guards = _guards_for(model, request)
+    return _GuardedReply(model, request, guards).prepare()[0] if guards else request
+
+
+def _guards_for(model: Model, request: Request) -> list[type[Guard]]:
+    guards = chosen_guards(request.guards)
+    if not isinstance(model, Guardable) or not model.review:
+        return []
+    return guards if isinstance(model, Steerable) else [guard for guard in guards if guard.guards_any_model]
 
 
 @dataclass
@@ -65,8 +74,9 @@ class _Attempt:
 
 
 class _GuardedReply:
-    def __init__(self, model: Guardable, request: Request, guards: Sequence[type[Guard]]) -> None:
+    def __init__(self, model: Model, request: Request, guards: Sequence[type[Guard]]) -> None:
         self._model = model
+        self._is_steerable = isinstance(model, Steerable)
         self._request = request
         self._situation = Situation(model, request)
         self._guards = [guard(self._situation) for guard in guards]
@@ -124,6 +134,10 @@ class _GuardedReply:
                         attempt.text += text
                         if not any(guard.holds(request, attempt.text) for guard in self._guards):
                             yield from self._show(attempt.text)
+                    case Restart():
+                        attempt = _Attempt()
+                        self._shown = ""
+                        yield event
                     case CallStarted():
                         attempt.calls.append(_WrittenCall([event]))
                     case ArgumentsDelta():
@@ -142,6 +156,9 @@ class _GuardedReply:
     def _add_end(self, end: ReplyEnd) -> None:
         """The prompt is counted once, and a reply that was cut stays so when one of its calls is written again."""
         earlier = self._end.usage
+        if not self._is_steerable:  # an endpoint charges for every attempt
+            self._end = replace(end, usage=earlier + end.usage, echo=self._echo_with(end.echo))
+            return
         if not earlier.prompt_tokens:
             self._end = end
             return
@@ -149,6 +166,13 @@ class _GuardedReply:
         usage = replace(earlier, completion_tokens=written, steps=earlier.steps + end.usage.steps)
         stays_cut = end.finish_reason == "stop" and self._situation.accepted
         self._end = replace(self._end if stays_cut else end, usage=usage)
+
+    def _echo_with(self, later: Echo | None) -> Echo | None:
+        """The calls of one reply may come from several attempts."""
+        earlier = self._end.echo
+        if not earlier or not later:
+            return earlier or later
+        return replace(later, call_fields=earlier.call_fields | later.call_fields)
 
     def _check_opening(self, request: Request, opening: Opening) -> tuple[Guard, Redirect] | None:
         for guard in self._guards if request.tool_choice == "auto" else ():
@@ -179,6 +203,8 @@ class _GuardedReply:
             situation.plan.question = questions[0]
 
     def _objection(self, request: Request, call: ToolCall, odds: CallOdds) -> tuple[Guard, Redirect] | None:
+        if call.name not in self._situation.tools or not isinstance(call.arguments, dict):
+            return None  # an endpoint wrote it, and it will fail with its reason
         for guard in self._guards:
             redirect = guard.check_call(request, call, odds)
             wants_a_call = bool(redirect and redirect.request and redirect.request.call_required)
@@ -198,11 +224,14 @@ class _GuardedReply:
         self._has_answered = True
 
     def _follow(self, redirect: Redirect, depth: int) -> Events:
-        if redirect.request and depth < _MOST_REDIRECTS:
-            yield from self._write(redirect.request, depth + 1)
-        elif self._situation.accepted or self._has_answered:
+        most_redirects = _MOST_REDIRECTS if self._is_steerable else _MOST_REMOTE_REDIRECTS
+        if redirect.request and depth < most_redirects:
+            with suppress(MissingCallError):
+                yield from self._write(redirect.request, depth + 1)
+                return
+        if self._situation.accepted or self._has_answered:
             return
-        elif self._request.call_required or self._request.answer_schema is not None:
+        if self._request.call_required or self._request.answer_schema is not None:
             # Fixed words would break the form that the caller asked for, so the model has the last word.
             self._guards = []
             yield from self._write(self._request if self._request.call_required else in_prose(self._request), depth)

@@ -25,13 +25,14 @@ _NAME = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ]\w+")
 
 class PlaceholdersGuard(Guard):
     name = "placeholders"
+    guards_any_model = True
 
     def check_call(self, request: Request, call: ToolCall, odds: CallOdds) -> Redirect | None:
         for parameter, value in arguments_of(call, self.situation.tools[call.name]):
             is_text = isinstance(value, str) and not parameter.identifies(value) and not parameter.takes_time
             if not is_text or value == parameter.schema.get("default"):
                 continue
-            is_doubtful = sum(odds.arguments[parameter.name]) < _DOUBTFUL
+            is_doubtful = sum(odds.arguments.get(parameter.name, ())) < _DOUBTFUL
             if parameter.has_choices:
                 redirect = self._check_option(request, call, parameter, value, is_doubtful)
             elif self.situation.is_write(call):

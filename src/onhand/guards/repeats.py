@@ -9,6 +9,7 @@ from onhand.models.base import Request
 
 class RepeatsGuard(Guard):
     name = "repeats"
+    guards_any_model = True
 
     def check_call(self, request: Request, call: ToolCall, odds: CallOdds) -> Redirect | None:
         situation = self.situation

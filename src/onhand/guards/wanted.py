@@ -12,7 +12,7 @@ from onhand.guards.context.parameters import is_search, parameters_of, takes_id
 from onhand.guards.context.records import roots_of
 from onhand.guards.effects import effect_of
 from onhand.guards.fitted.evidence import Evidence
-from onhand.guards.fitted.probes import is_fitted, mood_of
+from onhand.guards.fitted.probes import mood_of
 from onhand.guards.fitted.signals import Signals, at_best, chance_of, signals_of
 from onhand.guards.guard import Guard, Redirect
 from onhand.guards.requests import among, in_prose
@@ -55,7 +55,7 @@ class WantedGuard(Guard):
 
     def check_call(self, request: Request, call: ToolCall, odds: CallOdds) -> Redirect | None:
         situation = self.situation
-        if not is_fitted("wanted", situation.model.fingerprint):
+        if not situation.has_probe("wanted"):
             return None
         margin = situation.opening.call_margin if situation.opening and not situation.accepted else SURE
         signals = signals_of(call, situation.tools[call.name], odds, margin, self._evidence, self._mood(request))

@@ -34,11 +34,11 @@ class Request:
     """If given, an answer is JSON that meets it."""
     stop: Sequence[str] = ()
     temperature: float | None = None
-    """None if the caller did not choose one."""
+    """None if the caller did not choose one, as for `top_k`, `top_p` and `min_p`."""
     call_temperature: float = 0.0
-    top_k: int = 0
-    top_p: float = 1.0
-    min_p: float = 0.05
+    top_k: int | None = None
+    top_p: float | None = None
+    min_p: float | None = None
     presence_penalty: float = 0.0
     frequency_penalty: float = 0.0
     logit_bias: Mapping[int, float] = field(default_factory=dict)
@@ -57,7 +57,7 @@ class Request:
     audience: str = ""
     """Requests share cached text only within one audience, since a cache hit would confirm a guess at that text."""
     aside: str = ""
-    """A line for a local model that follows its system text and tools, and so may change without their being reread."""
+    """A line after the system text. A local model has it after the tools too, so a change does not reread them."""
     lead: str = ""
     """Words for the reply to begin with, for a model that can be given them."""
     guards: bool | Mapping[str, bool] = True
@@ -121,10 +121,16 @@ class Model(Protocol):
 
 @runtime_checkable
 class Guardable(Model, Protocol):
-    """A model that obeys a request's grammar and `lead`, and shows its odds. Guards act only on these."""
+    """A model that the guards act on."""
 
     review: bool
     """False turns every guard off."""
+
+
+@runtime_checkable
+class Steerable(Guardable, Protocol):
+    """A model that obeys a request's grammar and `lead`, and shows its odds. Most guards need that."""
+
     fingerprint: str
     """Of its weights, for a guard whose numbers were fitted to some."""
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import replace
 
-from onhand.errors import ModelError
+from onhand.errors import MissingCallError
 from onhand.events import CallReady, CallStarted, ReplyEnd, ReplyEvent, ReplyStart, Restart, TextDelta
 from onhand.messages import Intervention, Message
 from onhand.models.base import Request
@@ -19,7 +19,9 @@ def held_to_tool_choice(reply: Callable[[Request], Events], request: Request) ->
         second_end, is_met = yield from _attempt(reply(_insisting(request)), request, is_first=False)
         end = replace(second_end, usage=end.usage + second_end.usage)
     if not is_met and request.call_required:
-        raise ModelError("tool_choice requires a call, but the endpoint made none that it allows, in two attempts.")
+        raise MissingCallError(
+            "tool_choice requires a call, but the endpoint made none that it allows, in two attempts."
+        )
     yield end
 
 

@@ -1,7 +1,7 @@
 """The client's side of the Chat Completions protocol: a request's body, and the events in the chunks that answer it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from onhand.events import CallReady, CallStarted, ParseEvent, ReasoningDelta, ReplyEnd, ReplyEvent, Restart, TextDelta
@@ -9,14 +9,16 @@ from onhand.formats.cursor import Mismatch
 from onhand.formats.families import REASONINGS
 from onhand.formats.layout import as_arguments
 from onhand.formats.parser import Forms, Parser, every_form
-from onhand.messages import ToolCall, ToolDefinition, Usage, new_call_id
+from onhand.messages import Message, ToolCall, ToolDefinition, Usage, new_call_id
 from onhand.models.base import Request
+from onhand.models.echoes import EchoCollector, as_sent, extras_of
 from onhand.models.history import in_order
 
 
-def body_of(request: Request, model: str) -> dict[str, Any]:
+def body_of(request: Request, model: str, origin: str, signs_calls: bool) -> dict[str, Any]:
     """Only what differs from the protocol's defaults is sent, since endpoints refuse what they do not know."""
-    messages = [it if it.tool_calls else replace(it, reasoning="") for it in in_order(request.messages)]
+    in_their_order = in_order([*request.messages, Message("system", request.aside)])
+    messages = [as_sent(message, origin, signs_calls) for message in in_their_order]
     schema = request.answer_schema
     optional = {
         "max_tokens": request.max_total_tokens or request.max_tokens,
@@ -29,8 +31,7 @@ def body_of(request: Request, model: str) -> dict[str, Any]:
     }
     body: dict[str, Any] = {key: value for key, value in optional.items() if value}
     body |= {} if request.seed is None else {"seed": request.seed}
-    body |= {} if request.top_p == 1 else {"top_p": request.top_p}
-    body |= {} if request.thinking is None else {"chat_template_kwargs": {"enable_thinking": request.thinking}}
+    body |= {} if request.top_p in (None, 1) else {"top_p": request.top_p}
     if request.tools:
         choice = request.tool_choice
         body["tools"] = [tool.to_dict() for tool in request.callable_tools or request.tools]
@@ -40,11 +41,7 @@ def body_of(request: Request, model: str) -> dict[str, Any]:
             body["tool_choice"] = choice
         body |= {} if request.parallel_tool_calls else {"parallel_tool_calls": False}
     streaming = {"stream": True, "stream_options": {"include_usage": True}}
-    return (
-        {"model": model, "messages": [it.to_dict() for it in messages], "temperature": request.prose_temperature}
-        | body
-        | streaming
-    )
+    return {"model": model, "messages": messages, "temperature": request.prose_temperature} | body | streaming
 
 
 @dataclass
@@ -52,13 +49,15 @@ class _Partial:
     id: str
     name: str
     arguments: list[Any]
+    extras: dict[str, Any] = field(default_factory=dict)
 
 
 class ChunkReader:
     """Reads one attempt at a reply. Calls are held until it is whole, so a retry can never run a tool twice."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, origin: str) -> None:
         self._request = request
+        self._echoes = EchoCollector(origin)
         may_call = bool(request.callable_tools)
         self._parser = Parser(every_form() if may_call else Forms([], REASONINGS), request.tools)
         self._in_text: list[ToolCall] = []
@@ -75,7 +74,7 @@ class ChunkReader:
             self._usage = Usage(usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0, cached or 0)
         for choice in (chunk.get("choices") or [])[:1]:
             delta = choice.get("delta") or choice.get("message") or {}
-            if reasoning := delta.get("reasoning_content") or delta.get("reasoning"):
+            if reasoning := self._echoes.add(delta):
                 yield ReasoningDelta(reasoning)
             yield from self._without_calls(self._parser.feed(delta.get("content") or delta.get("refusal") or ""))
             for piece in delta.get("tool_calls") or ():
@@ -103,14 +102,17 @@ class ChunkReader:
             partial = self._by_index[piece.get("index")] = _Partial(id or "", "", [])
             self._partials.append(partial)
         partial.name = partial.name or function.get("name") or ""
+        partial.extras |= extras_of(piece)
         partial.arguments.append(function.get("arguments") or "")
 
     def close(self) -> list[ReplyEvent]:
         events: list[ReplyEvent] = [*self._without_calls(self._parser.close())]
         used = {call.id for message in self._request.messages for call in message.tool_calls}
+        call_fields = {}
         for partial in self._partials:
             id = partial.id if partial.id and partial.id not in used else new_call_id()
             used.add(id)
+            call_fields[id] = partial.extras
             events.append(CallStarted(id, partial.name))
             pieces = partial.arguments
             written: Any = pieces[-1] if isinstance(pieces[-1], dict) else "".join(pieces)
@@ -124,4 +126,5 @@ class ChunkReader:
             events.append(CallReady(ToolCall(id, partial.name, arguments)))
         for call in () if self._partials else self._in_text:
             events += [CallStarted(call.id, call.name), CallReady(call)]
-        return [*events, ReplyEnd("length" if self.finish_reason == "length" else "stop", self._usage)]
+        echo = self._echoes.echo(call_fields)
+        return [*events, ReplyEnd("length" if self.finish_reason == "length" else "stop", self._usage, echo=echo)]

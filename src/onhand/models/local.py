@@ -26,10 +26,11 @@ from onhand.errors import ModelError, RequestError
 from onhand.events import CallReady, CallStarted, Notice, ReplyEnd, ReplyEvent, ReplyStart
 from onhand.folders import home
 from onhand.formats.detect import Traits
-from onhand.messages import Message, ToolCall, ToolDefinition, Usage
+from onhand.messages import Message, ToolDefinition, Usage
 from onhand.models.base import Request, relay
 from onhand.models.odds import log_chance
 from onhand.models.prompting import Prompt, Prompter, support_of
+from onhand.models.recommended import recommended_sampling, with_sampling
 from onhand.models.reply_format import ReplyFormat
 from onhand.models.reply_writer import ReplyWriter
 from onhand.models.shortlist import MOST_SHOWN
@@ -105,6 +106,7 @@ class LocalModel:
         self._snapshots = Snapshots(home() / "snapshots", self._weights.identity) if snapshots else None
         self._vocabulary = Vocabulary(self._weights, self._snapshots)
         self._prompter = Prompter(self._weights, self._vocabulary, self.context_size)
+        self._sampling = recommended_sampling(self._weights)
         self.tool_support = support_of(self._prompter.formats)
         self._formats: dict[Traits, ReplyFormat] = {}
         self._inherited: list[Scheduler] = []
@@ -140,6 +142,7 @@ class LocalModel:
         self._warming.cancel()
         if wrong := [token for token in request.logit_bias if not 0 <= token < len(self._vocabulary.pieces)]:
             raise RequestError(f"logit_bias names token {wrong[0]}, which this model does not have.")
+        request = with_sampling(request, self._sampling)
         decline = self._declining_tool(request)
         if decline and request.callable_tools:
             request = replace(request, tools=[*request.callable_tools, ToolDefinition(decline)], allowed_tools=None)
@@ -167,9 +170,7 @@ class LocalModel:
 
     def name_likelihoods(self, request: Request, names: Sequence[str]) -> list[float]:
         prompt = self._prompter.build(request, names)
-        opening = prompt.traits.family.layouts[0].write([ToolCall("", "NAME")]).partition("NAME")[0]
-        start = prompt.tokens + self._vocabulary.encode_more(opening)
-        scores: list[float] = self._scheduler.submit(self._scoring(prompt, start, names)).result()
+        scores: list[float] = self._scheduler.submit(self._scoring(prompt, names)).result()
         return scores
 
     def tokens_of(self, request: Request, reply: Message) -> tuple[Prompt, list[int]]:
@@ -215,7 +216,8 @@ class LocalModel:
         if certain := prompt.tokens[: common_prefix(prompt.tokens, other.tokens)]:
             yield Proposal(prompt, certain)
 
-    def _scoring(self, prompt: Prompt, start: list[int], names: Sequence[str]) -> Work:
+    def _scoring(self, prompt: Prompt, names: Sequence[str]) -> Work:
+        start = prompt.tokens + self._format(prompt.traits).before_name()
         scores = []
         for name in names:
             tokens = self._vocabulary.encode_text(name)[:_LONGEST_NAME]

@@ -5,7 +5,6 @@ import json
 import os
 import random
 from collections.abc import AsyncIterator, Callable, Generator
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -17,12 +16,13 @@ from onhand.events import ReasoningDelta, ReplyEvent, ReplyStart, Restart, TextD
 from onhand.models.base import Request, clip_by_estimate, relay
 from onhand.models.choice import held_to_tool_choice
 from onhand.models.chunks import ChunkReader, body_of
+from onhand.models.echoes import origin_of
+from onhand.models.quirks import Quirks, is_overflow
 from onhand.workers import after_fork, background_loop, on_loop
 
 _KEY_VARIABLES = {"api.openai.com": "OPENAI_API_KEY", "api.luv13.ai": "LUV13_API_KEY"}
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
-# Options that onhand sends unasked and that OpenAI's reasoning models refuse, with what to send in their place.
-_INSTEAD = {"max_tokens": "max_completion_tokens", "temperature": ""}
+_MALFORMED = (400, 422)
 _FIRST_WAIT_SECONDS = 0.5
 _LONGEST_WAIT_SECONDS = 60
 
@@ -86,6 +86,7 @@ class RemoteModel:
         api_key_env: The name of an environment variable that holds the key.
         timeout: Seconds of silence after which an attempt is given up.
         retries: Further attempts after a rate limit, a server error, a timeout or a dropped connection.
+        review: False turns the guards off.
     """
 
     def __init__(
@@ -97,6 +98,7 @@ class RemoteModel:
         api_key_env: str | None = None,
         timeout: float = 120,
         retries: int = 3,
+        review: bool = True,
     ) -> None:
         try:
             url = httpx2.URL(base_url)
@@ -114,7 +116,9 @@ class RemoteModel:
         self._url = url.copy_with(path=f"{path}/chat/completions")
         self.base_url = str(url.copy_with(path=path, query=None))
         self.name, self.timeout, self.retries = name, timeout, retries
-        self._unsupported: set[str] = set()
+        self.review = review
+        self._origin = origin_of(self.base_url, name)
+        self._quirks = Quirks(url.host)
 
     def clip(self, text: str, max_tokens: int) -> str:
         return clip_by_estimate(text, max_tokens)
@@ -165,10 +169,9 @@ class RemoteModel:
             emit.retry()
 
     async def _attempt(self, request: Request, emit: _Once) -> ChunkReader:
-        body, reader = body_of(request, self.name), ChunkReader(request)
-        for option in self._unsupported & body.keys():
-            value = body.pop(option)
-            body |= {_INSTEAD[option]: value} if _INSTEAD[option] else {}
+        body = body_of(request, self.name, self._origin, self._quirks.signs_calls)
+        body = self._quirks.adapted(body, request.thinking)
+        reader = ChunkReader(request, self._origin)
         headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {self._key}"} if self._key else {})
         timeout = httpx2.Timeout(self.timeout, connect=min(self.timeout, 10))
         client = _client(self._url.host not in _LOOPBACK)
@@ -176,9 +179,8 @@ class RemoteModel:
             "POST", self._url, content=json.dumps(body), headers=headers, timeout=timeout
         ) as response:
             if not response.is_success:
-                content = await response.aread()
-                if (option := _unsupported_option(content)) in body.keys() & _INSTEAD.keys():
-                    self._unsupported |= {option}
+                content = (await response.aread()).decode(errors="replace")
+                if response.status_code in _MALFORMED and self._quirks.learn(body, content):
                     return await self._attempt(request, emit)
                 raise self._refusal(response, content)
             emit(ReplyStart())
@@ -186,25 +188,26 @@ class RemoteModel:
                 if chunk is None:
                     return reader
                 if chunk.get("error"):
-                    raise _Transient(_explanation(chunk))
+                    raise self._failure_in(chunk)
                 for event in reader.read(chunk):
                     emit(event)
         if not reader.finish_reason:
             raise _Transient("the reply ended part-way")
         return reader
 
-    def _refusal(self, response: httpx2.Response, content: bytes) -> Exception:
+    def _refusal(self, response: httpx2.Response, content: str) -> Exception:
         try:
-            detail = _explanation(json.loads(content))
-        except (ValueError, AttributeError):
-            detail = content.decode(errors="replace")
+            body = json.loads(content)
+            detail = _explanation(body[0] if isinstance(body, list) else body)  # Gemini puts its error in a list
+        except (ValueError, AttributeError, IndexError):
+            detail = content
         status = response.status_code
         reason = f"HTTP {status}: {self._without_key(detail)[:300]}"
         if status in (408, 429) or status >= 500:
             wait = response.headers.get("Retry-After", "")
             return _Transient(reason, float(wait) if wait.replace(".", "", 1).isdecimal() else None)
-        if b"context_length_exceeded" in content or b"exceed_context_size" in content:
-            return ContextOverflowError(f"The conversation is too long for {self.name}. {reason}")
+        if is_overflow(content):
+            return self._overflow(reason)
         advice = {
             401: " Check the API key.",
             403: " Check the API key.",
@@ -212,16 +215,15 @@ class RemoteModel:
         }
         return ModelError(f"{self.base_url} refused the request. {reason}{advice.get(status, '')}")
 
+    def _failure_in(self, chunk: dict[str, Any]) -> Exception:
+        reason = self._without_key(_explanation(chunk))
+        return self._overflow(reason) if is_overflow(reason) else _Transient(reason)
+
+    def _overflow(self, reason: str) -> ContextOverflowError:
+        return ContextOverflowError(f"The conversation is too long for {self.name}. {reason}")
+
     def _without_key(self, text: str) -> str:
         return text.replace(self._key, "[key]") if self._key else text
-
-
-def _unsupported_option(content: bytes) -> str:
-    with suppress(ValueError, LookupError, TypeError):
-        error = json.loads(content)["error"]
-        if error["code"] in ("unsupported_parameter", "unsupported_value"):
-            return str(error["param"])
-    return ""
 
 
 def _explanation(body: dict[str, Any]) -> str:

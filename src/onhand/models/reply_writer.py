@@ -13,6 +13,7 @@ from onhand.engine.vocabulary import BREAK, Transcriber
 from onhand.events import CallReady, CallStarted, Notice, Opening, ParseEvent, ReplyEnd, ReplyEvent, Restart
 from onhand.formats.parser import Parser
 from onhand.messages import Usage
+from onhand.models.bare_calls import FIRST_CHARACTERS, BareCallWatch
 from onhand.models.base import Request
 from onhand.models.guessing import Guesses
 from onhand.models.json_keys import UniqueKeys
@@ -24,6 +25,7 @@ from onhand.models.stop_texts import StopTexts
 
 Finish = Literal["stop", "length"]
 
+_USUAL_MIN_P = 0.05
 _LONGEST_WAIT_TO_CLOSE = 32
 """In tokens: enough to finish a key of a JSON answer and begin its value."""
 
@@ -38,26 +40,38 @@ class ReplyWriter:
         drafter: Drafter | None,
         emit: Callable[[ReplyEvent], None],
     ) -> None:
-        self._request = request
-        self._prompt = prompt
         self._prompter = prompter
         self._format = format
         self._vocabulary = format.vocabulary
+        self._drafter = drafter
         self._emit = emit
+        self._stop_texts = StopTexts(request.stop)
+        self._guesses: Guesses | None = None
+        self._earlier = Usage()
+        """What was spent before the answer was begun again."""
+        self._start(request, prompt)
+
+    def _start(self, request: Request, prompt: Prompt) -> None:
+        format = self._format
+        self._request = request
+        self._prompt = prompt
+        may_be_prose = not request.call_required and request.answer_schema is None
+        forms = format.forms_in_prose if may_be_prose else format.forms
         reasoning = format.reasoning if prompt.thought == "open" else None
-        self._parser = Parser(format.forms, request.callable_tools, constrained=True, reasoning=reasoning)
+        self._parser = Parser(forms, request.callable_tools, constrained=True, reasoning=reasoning)
+        self._watch = BareCallWatch(request.tools if may_be_prose else ())
         self._progress = Progress(request, self._parser)
         self._transcriber = Transcriber(format.vocabulary, format.markers)
-        self._stop_texts = StopTexts(request.stop)
         self._tracer = Tracer()
         self._keys = UniqueKeys() if request.answer_schema is not None else None
-        self._pieces: list[bytes] = []
+        self._tokens: list[int] = []
+        self._thought_tokens = 0
         self._looped_tokens = 0
         self._is_closing = False
-        self._guesses: Guesses | None = None
         self._sampler = _sampler_for(request)
         constraint = format.constrainer.start(request, prompt.thought)
-        self._sequence = ReplySequence(prompt, constraint, self._sampler, format.ends, prompter.context_size, drafter)
+        context_size = self._prompter.context_size
+        self._sequence = ReplySequence(prompt, constraint, self._sampler, format.ends, context_size, self._drafter)
         if keys := self._keys:
             self._sequence.permits = lambda token: keys.allows(format.vocabulary.pieces[token])
         if request.lead and prompt.thought == "over":
@@ -73,30 +87,58 @@ class ReplyWriter:
         self._sequence.guesser = self._guesses
 
     def work(self) -> Work:
-        sequence = self._sequence
         finish = None
         while finish is None:
+            if self._watch.name:
+                self._start_again(self._watch.name)
+            sequence = self._sequence
             self._tune_sampler()
             token = sequence.next_token()
             if token is not None:
                 self._write(token)
-                finish = self._reason_to_finish()
+                finish = None if self._watch.name else self._reason_to_finish()
             elif sequence.finished:
                 finish = "stop"
             else:
                 sequence.accept((yield sequence.propose()))
         self._end(finish)
 
+    def _start_again(self, name: str) -> None:
+        """After any reasoning, the answer began as a bare call. It is written as a proper one, or else as prose."""
+        request, format, vocabulary = self._request, self._format, self._vocabulary
+        thought = self._tokens[: self._thought_tokens]
+        if thought and format.reasoning:
+            thought += vocabulary.encode_more(format.reasoning.then)
+        prompt = replace(self._prompt, tokens=self._prompt.tokens + thought, thought="over")
+        self._earlier = replace(self._usage(), completion_tokens=len(thought))
+        if request.max_total_tokens:
+            request = replace(request, max_total_tokens=max(request.max_total_tokens - len(thought), 1))
+        if any(tool.name == name for tool in request.callable_tools):
+            self._start(replace(request, tool_choice="required", lead=""), prompt)
+            self._sequence.insert(format.before_name() + vocabulary.encode_text(name))
+        else:
+            self._start(request, prompt)
+            self._watch = BareCallWatch(())
+            self._sequence.permits = self._begins_no_call
+        self._sequence.guesser = self._guesses
+
+    def _begins_no_call(self, token: int) -> bool:
+        first_character = self._vocabulary.text_of(token).lstrip()[:1]
+        return self._progress.begun or first_character not in set(FIRST_CHARACTERS)
+
     def _write(self, token: int) -> None:
         parser, progress, logits = self._parser, self._progress, self._sequence.logits
-        if not self._pieces and logits is not None and self._request.callable_tools:
+        is_first = not self._tokens and not self._earlier.prompt_tokens
+        if is_first and logits is not None and self._request.callable_tools:
             call_margin = max(margin_of(logits, opener) for opener in self._format.openers)
             self._emit(Opening(logits.copy(), call_margin))
         piece = self._vocabulary.pieces[token]
-        self._pieces.append(piece)
+        self._tokens.append(token)
         self._sampler.seen[token] += 1
-        was_in_call = parser.in_call
+        was_in_call, was_reasoning = parser.in_call, parser.in_reasoning
         events = progress.advance(self._transcriber.add(token))
+        if was_reasoning:
+            self._thought_tokens = len(self._tokens)
         if self._keys and not (progress.calling or parser.in_reasoning):
             self._keys.add(piece)
         self._tracer.observe(token, piece, logits, was_in_call, parser.in_call)
@@ -142,12 +184,17 @@ class ReplyWriter:
                 Notice(f"The reply was cut off because the context of {sequence.context_size:,} tokens is full.")
             )
         if self._guesses:
-            self._guesses.remember(b"".join(self._pieces))
-        usage = Usage(len(self._prompt.tokens), self._progress.total, sequence.cached, sequence.steps)
-        self._emit(ReplyEnd(finish, usage, self._prompt.shortlist))
+            self._guesses.remember(b"".join(self._vocabulary.pieces[token] for token in self._tokens))
+        self._emit(ReplyEnd(finish, self._usage(), self._prompt.shortlist))
+
+    def _usage(self) -> Usage:
+        written = Usage(completion_tokens=self._progress.total, steps=self._sequence.steps)
+        if self._earlier.prompt_tokens:
+            return self._earlier + written
+        return replace(written, prompt_tokens=len(self._prompt.tokens), cached_tokens=self._sequence.cached)
 
     def _pass_on(self, events: Iterable[ParseEvent], last: bool = False) -> None:
-        with_odds = self._tracer.with_odds(map(_without_breaks_in, events))
+        with_odds = self._tracer.with_odds(self._watch.pass_on(map(_without_breaks_in, events), last))
         for event in self._stop_texts.pass_on(with_odds, last):
             self._emit(event)
 
@@ -165,9 +212,9 @@ class ReplyWriter:
 
 def _sampler_for(request: Request) -> Sampler:
     return Sampler(
-        top_k=request.top_k,
-        top_p=request.top_p,
-        min_p=request.min_p,
+        top_k=request.top_k or 0,
+        top_p=1 if request.top_p is None else request.top_p,
+        min_p=_USUAL_MIN_P if request.min_p is None else request.min_p,
         seed=request.seed,
         presence_penalty=request.presence_penalty,
         frequency_penalty=request.frequency_penalty,

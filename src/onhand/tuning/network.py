@@ -1,6 +1,7 @@
 """An imported model in PyTorch, read from the GGUF that the back ends run, with a LoRA adapter on its upper layers."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,9 +11,9 @@ from torch.nn import functional
 from onhand.tuning.attention import Window, ancestry, attend, windows_of
 from onhand.tuning.packs import Pack
 from onhand.weights.adapters import Adapter, LowRank
-from onhand.weights.architecture import Architecture
+from onhand.weights.architecture import Architecture, Attention
 from onhand.weights.gguf_file import GgufFile
-from onhand.weights.layers import MATRICES, folded_scale, head_tensor, read_layer, rope_frequencies
+from onhand.weights.layers import MATRICES, folded_scale, head_tensor, read_layer, rope_frequencies, window_frequencies
 
 RANK = 16
 _ADAPTED_SHARE = 2 / 3
@@ -20,6 +21,14 @@ _ADAPTED_SHARE = 2 / 3
 _ROWS_AT_ONCE = 4096
 
 KeysAndValues = tuple[Tensor, Tensor]
+
+
+class _View(NamedTuple):
+    """The positions of some tokens, and what they see, for the layers that attend in one way."""
+
+    turns: Tensor | None
+    """The rotation of each pair in a head, as a complex number."""
+    windows: list[Window]
 
 
 def adapted_layers(architecture: Architecture) -> int:
@@ -52,30 +61,43 @@ class _Layer(nn.Module):
     def __init__(self, weights: dict[str, Tensor], architecture: Architecture, is_adapted: bool) -> None:
         super().__init__()
         self._architecture = architecture
-        self._attention_norm = weights["attention_norm"]
-        self._mlp_norm = weights["mlp_norm"]
+        self._norms = {name: weight for name, weight in weights.items() if name.endswith("_norm")}
         self.projections = nn.ModuleDict()
         for name in MATRICES:
             scale = folded_scale(architecture, name)
             self.projections[name] = _Projection(weights[name], weights.get(f"{name}.bias"), scale, is_adapted)
 
-    def forward(
-        self, hidden: Tensor, turns: Tensor, past: KeysAndValues | None, windows: list[Window]
-    ) -> tuple[Tensor, KeysAndValues]:
+    def forward(self, hidden: Tensor, view: _View, past: KeysAndValues | None) -> tuple[Tensor, KeysAndValues]:
         architecture, project = self._architecture, self.projections
-        heads = project["qkv"](_normalised(hidden, self._attention_norm, architecture))
+        heads = project["qkv"](self._norm("attention_norm", hidden))
         heads = heads.view(len(hidden), -1, architecture.head_size)
         queries, keys, values = heads.split([architecture.heads, architecture.kv_heads, architecture.kv_heads], 1)
-        if architecture.uses_rope is not False:
-            queries = _turned(queries, turns)
-            keys = _turned(keys, turns)
+        queries = self._turned(self._norm("query_norm", queries), view.turns)
+        keys = self._turned(self._norm("key_norm", keys), view.turns)
         if past is not None:
             keys = torch.cat([past[0], keys])
             values = torch.cat([past[1], values])
-        scale = architecture.attention_scale or architecture.head_size**-0.5
-        hidden = hidden + project["attention_output"](attend(queries * scale, keys, values, windows))
-        gate, up = project["gate_up"](_normalised(hidden, self._mlp_norm, architecture)).chunk(2, -1)
-        return hidden + project["down"](functional.silu(gate) * up), (keys, values)
+        attended = attend(queries * architecture.query_scale, keys, values, view.windows)
+        hidden = hidden + self._norm("attended_norm", project["attention_output"](attended))
+        gate, up = project["gate_up"](self._norm("mlp_norm", hidden)).chunk(2, -1)
+        activated = (
+            functional.gelu(gate, approximate="tanh") if architecture.traits.uses_gelu else functional.silu(gate)
+        )
+        return hidden + self._norm("mlp_output_norm", project["down"](activated * up)), (keys, values)
+
+    def _norm(self, name: str, values: Tensor) -> Tensor:
+        """They stay as they are if the family has no such norm."""
+        return _normalised(values, self._norms[name], self._architecture) if name in self._norms else values
+
+    def _turned(self, heads: Tensor, turns: Tensor | None) -> Tensor:
+        """Halves come back as neighbours. Attention cannot tell, since queries and keys are reordered alike."""
+        if turns is None:
+            return heads
+        if self._architecture.traits.pairs_halves:
+            pairs = torch.complex(*heads.float().chunk(2, -1))
+        else:
+            pairs = torch.view_as_complex(torch.unflatten(heads.float(), -1, (-1, 2)))
+        return torch.view_as_real(pairs * turns).flatten(-2).to(heads.dtype)
 
 
 class Network(nn.Module):
@@ -86,7 +108,6 @@ class Network(nn.Module):
         self._file = file
         self._device = device
         self._architecture = architecture = Architecture.of_gguf(file.settings)
-        self._frequencies = torch.tensor(rope_frequencies(file, architecture))
         self._head_norm = torch.from_numpy(file.rows("output_norm.weight")[0]).to(device, dtype)
         self._head = torch.empty(architecture.vocabulary_size, architecture.width, device=device, dtype=dtype)
         for start in range(0, len(self._head), _ROWS_AT_ONCE):
@@ -104,11 +125,10 @@ class Network(nn.Module):
         pasts = self._read_prefix(pack.prefix)
         seen = ancestry(pack.parents)
         positions = len(pack.prefix) + seen.sum(1) - 1
-        seen = functional.pad(seen, (len(pack.prefix), 0), value=True).to(self._device)
-        windows = windows_of(seen, self._head.dtype)
-        hidden, turns = self._embedded(pack.tokens), self._turns(positions)
-        for layer, past in zip(self.layers, pasts, strict=True):
-            hidden, _ = layer(hidden, turns, past, windows)
+        views = self._views(positions, functional.pad(seen, (len(pack.prefix), 0), value=True))
+        hidden = self._embedded(pack.tokens)
+        for layer, view, past in zip(self.layers, views, pasts, strict=True):
+            hidden, _ = layer(hidden, view, past)
         rows = hidden[[place for place, _, _ in pack.targets]]
         normalised = _normalised(rows, self._head_norm, self._architecture)
         return functional.linear(normalised / (self._architecture.logit_divisor or 1), self._head).float()
@@ -131,30 +151,37 @@ class Network(nn.Module):
     def _read_prefix(self, tokens: list[int]) -> list[KeysAndValues | None]:
         if not tokens:
             return [None] * len(self.layers)
-        hidden, turns = self._embedded(tokens), self._turns(torch.arange(len(tokens)))
-        seen = torch.ones(len(tokens), len(tokens), dtype=torch.bool, device=self._device).tril()
-        windows = windows_of(seen, self._head.dtype)
+        seen = torch.ones(len(tokens), len(tokens), dtype=torch.bool).tril()
+        views = self._views(torch.arange(len(tokens)), seen)
+        hidden = self._embedded(tokens)
         pasts = []
-        for layer in self.layers:
-            hidden, past = layer(hidden, turns, None, windows)
+        for layer, view in zip(self.layers, views, strict=True):
+            hidden, past = layer(hidden, view, None)
             pasts.append(past)
         return pasts
 
     def _embedded(self, tokens: list[int]) -> Tensor:
         embeddings = torch.from_numpy(self._file.rows("token_embd.weight", tokens))
-        return embeddings.to(self._device) * (self._architecture.embedding_scale or 1)
+        return embeddings.to(self._device) * self._architecture.embedding_factor
 
-    def _turns(self, positions: Tensor) -> Tensor:
-        """The rotation of each pair in a head, as a complex number."""
-        angles = torch.outer(positions, self._frequencies).unsqueeze(1)
-        return torch.polar(torch.ones_like(angles), angles).to(self._device, torch.complex64)
+    def _views(self, positions: Tensor, seen: Tensor) -> list[_View]:
+        """One for each layer. `seen` has a row for each token, and a column for each of the prefix's too."""
+        attentions = [self._architecture.attention_of(index) for index in range(len(self.layers))]
+        views = {attention: self._view(attention, positions, seen) for attention in set(attentions)}
+        return [views[attention] for attention in attentions]
+
+    def _view(self, attention: Attention, positions: Tensor, seen: Tensor) -> _View:
+        architecture = self._architecture
+        frequencies = rope_frequencies(self._file, architecture)
+        if attention.is_windowed and architecture.window:
+            frequencies = window_frequencies(architecture)
+            every_position = torch.cat([torch.arange(seen.shape[1] - len(positions)), positions])
+            seen = seen & (positions.unsqueeze(1) - every_position < architecture.window)
+        angles = torch.outer(positions, torch.tensor(frequencies)).unsqueeze(1)
+        turns = torch.polar(torch.ones_like(angles), angles).to(self._device, torch.complex64)
+        return _View(turns if attention.uses_rope else None, windows_of(seen.to(self._device), self._head.dtype))
 
 
 def _normalised(hidden: Tensor, weight: Tensor, architecture: Architecture) -> Tensor:
-    scales = torch.rsqrt(hidden.square().mean(-1, keepdim=True) + architecture.norm_epsilon)
+    scales = torch.rsqrt(hidden.float().square().mean(-1, keepdim=True) + architecture.norm_epsilon)
     return (hidden * scales).to(weight.dtype) * weight
-
-
-def _turned(heads: Tensor, turns: Tensor) -> Tensor:
-    pairs = torch.view_as_complex(torch.unflatten(heads.float(), -1, (-1, 2)))
-    return torch.view_as_real(pairs * turns).flatten(-2).to(heads.dtype)

@@ -1,13 +1,13 @@
-"""Llama and dense Granite, described once for both back ends, in the names and order that a GGUF has."""
+"""An imported model, described once for both back ends and the trainer, in the names that a GGUF has."""
 
-from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from onhand.weights.config import FAMILIES, Config, rope_settings
+from onhand.weights.config import Config, rope_settings
+from onhand.weights.families import FAMILIES, Family, family_name
 
 # Where a GGUF keeps each field, under the name of the family.
 _KEYS = {
@@ -27,7 +27,19 @@ _KEYS = {
     "embedding_scale": "embedding_scale",
     "residual_scale": "residual_scale",
     "logit_divisor": "logit_scale",
+    "window": "attention.sliding_window",
+    "unwindowed_every": "attention.sliding_window_pattern",
+    "window_rope_base": "rope.freq_base_swa",
 }
+_LAYERS_OF_LARGEST_GEMMA = 62
+"""llama.cpp knows that model by this number, and scales its attention in another way."""
+
+
+class Attention(NamedTuple):
+    """How one layer attends."""
+
+    uses_rope: bool
+    is_windowed: bool
 
 
 @dataclass(frozen=True)
@@ -52,13 +64,17 @@ class Architecture:
     embedding_scale: float | None = None
     residual_scale: float | None = None
     logit_divisor: float | None = None
+    window: int | None = None
+    """How many tokens a windowed layer sees, the latest included."""
+    unwindowed_every: int | None = None
+    window_rope_base: float | None = None
 
     @classmethod
     def of_config(cls, config: Config) -> "Architecture":
         rope = rope_settings(config)
         heads = config["num_attention_heads"]
         architecture = cls(
-            family=FAMILIES[config["model_type"]],
+            family=family_name(config["model_type"]),
             vocabulary_size=config["vocab_size"],
             context=config["max_position_embeddings"],
             width=config["hidden_size"],
@@ -72,16 +88,24 @@ class Architecture:
         )
         if rope["rope_type"] == "linear":
             architecture = replace(architecture, rope_factor=float(rope["factor"]))
-        if architecture.family != "granite":
-            return architecture
-        return replace(
-            architecture,
-            uses_rope=config.get("position_embedding_type", "rope") == "rope",
-            attention_scale=float(config.get("attention_multiplier", 1)),
-            embedding_scale=float(config.get("embedding_multiplier", 1)),
-            residual_scale=float(config.get("residual_multiplier", 1)),
-            logit_divisor=float(config.get("logits_scaling", 1)),
-        )
+        if architecture.family == "granite":
+            architecture = replace(
+                architecture,
+                uses_rope=config.get("position_embedding_type", "rope") == "rope",
+                attention_scale=float(config.get("attention_multiplier", 1)),
+                embedding_scale=float(config.get("embedding_multiplier", 1)),
+                residual_scale=float(config.get("residual_multiplier", 1)),
+                logit_divisor=float(config.get("logits_scaling", 1)),
+            )
+        if architecture.family == "gemma3":
+            architecture = replace(
+                architecture,
+                window=config["sliding_window"],
+                unwindowed_every=config["sliding_window_pattern"],
+                window_rope_base=float(config["rope_local_base_freq"]),
+            )
+        architecture._check_against(config)
+        return architecture
 
     @classmethod
     def of_gguf(cls, settings: dict[str, Any]) -> "Architecture":
@@ -97,6 +121,39 @@ class Architecture:
             settings["rope.scaling.type"] = "linear"
         return {f"{self.family}.{key}": value for key, value in settings.items()}
 
+    @property
+    def traits(self) -> Family:
+        return FAMILIES[self.family]
+
+    @property
+    def query_scale(self) -> float:
+        if self.family == "gemma3" and self.layers == _LAYERS_OF_LARGEST_GEMMA:
+            return float((self.width // self.heads) ** -0.5)
+        return self.attention_scale or float(self.head_size**-0.5)
+
+    @property
+    def embedding_factor(self) -> float:
+        return float(self.width**0.5) if self.traits.scales_embeddings else self.embedding_scale or 1
+
+    def attention_of(self, index: int) -> Attention:
+        def is_every(step: int | None) -> bool:
+            return bool(step and (index + 1) % step == 0)
+
+        uses_rope = self.uses_rope is not False and not is_every(self.traits.unturned_every)
+        return Attention(uses_rope, is_windowed=bool(self.window) and not is_every(self.unwindowed_every))
+
+    def _check_against(self, config: Config) -> None:
+        """A GGUF has no way to say these, so they must be as the family always has them."""
+        layers = [self.attention_of(index) for index in range(self.layers)]
+        turned = [int(layer.uses_rope) for layer in layers]
+        if (config.get("no_rope_layers") or turned)[: self.layers] != turned:
+            raise ValueError("its layers use positions in an unusual pattern")
+        windowed = [kind == "sliding_attention" for kind in config.get("layer_types") or ()]
+        if windowed and windowed != [layer.is_windowed for layer in layers]:
+            raise ValueError("its layers use a sliding window in an unusual pattern")
+        if config.get("query_pre_attn_scalar") not in (None, round(self.query_scale**-2)):
+            raise ValueError("it scales its attention in an unusual way")
+
 
 def rope_divisors(config: Config) -> NDArray[np.float32] | None:
     """Llama 3.1's position scaling: slow frequencies are divided by `factor`, fast ones are kept."""
@@ -108,39 +165,3 @@ def rope_divisors(config: Config) -> NDArray[np.float32] | None:
     turns = rope["original_max_position_embeddings"] / wavelengths
     kept = np.interp(turns, [rope["low_freq_factor"], rope["high_freq_factor"]], [0, 1])
     return np.asarray(1 / (kept + (1 - kept) / rope["factor"]), dtype=np.float32)
-
-
-@dataclass(frozen=True)
-class Placement:
-    """A tensor of the GGUF, and which rows of its source make it up."""
-
-    name: str
-    rows: NDArray[np.intp]
-
-
-def placer(architecture: Architecture) -> Callable[[str, int], Iterator[Placement]]:
-    """A function from a source tensor's name and row count to the GGUF tensors made of it."""
-    import gguf
-
-    head_size = architecture.head_size
-    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, architecture.layers)
-
-    def place(source: str, count: int) -> Iterator[Placement]:
-        rows = np.arange(count)
-        if "shared_mlp.input_linear" in source:
-            for part, half in zip(("gate_proj", "up_proj"), np.split(rows, 2), strict=True):
-                [whole] = place(source.replace("shared_mlp.input_linear", f"mlp.{part}"), len(half))
-                yield Placement(whole.name, half)
-            return
-        if source.endswith("rotary_emb.inv_freq"):
-            return
-        if ".q_proj." in source or ".k_proj." in source:
-            # Transformers rotates the two halves of a head against each other; llama.cpp rotates neighbours.
-            rows = rows.reshape(-1, 2, head_size // 2).swapaxes(1, 2).ravel()
-        source = source.replace("shared_mlp.output_linear", "mlp.down_proj")
-        name = names.get_name(source, try_suffixes=(".weight", ".bias"))
-        if name is None:
-            raise ValueError(f"it has an unknown tensor, {source}")
-        yield Placement(name, rows)
-
-    return place

@@ -5,13 +5,32 @@ from pathlib import Path
 from typing import Any
 
 from onhand.errors import ModelError
+from onhand.weights.families import FAMILIES, family_name
 
 Config = dict[str, Any]
 
 ADAPTER_CONFIG = "adapter_config.json"
 ADAPTER_WEIGHTS = "adapter_model.safetensors"
-FAMILIES = {"llama": "llama", "granite": "granite", "granitemoehybrid": "granite"}
-"""Transformers' name for each kind of model, and llama.cpp's."""
+_GEMMA_DEFAULTS: Config = {
+    "vocab_size": 262_208,
+    "num_attention_heads": 8,
+    "num_key_value_heads": 4,
+    "head_dim": 256,
+    "query_pre_attn_scalar": 256,
+    "max_position_embeddings": 131_072,
+    "sliding_window": 4096,
+    "sliding_window_pattern": 6,
+    "rope_theta": 1_000_000.0,
+    "rope_local_base_freq": 10_000.0,
+    "hidden_activation": "gelu_pytorch_tanh",
+}
+"""Gemma's larger models leave these out of their files."""
+_UNSUPPORTED = (
+    "use_sliding_window",
+    "final_logit_softcapping",
+    "attn_logit_softcapping",
+    "use_bidirectional_attention",
+)
 
 
 def read_json(path: Path) -> Config:
@@ -46,16 +65,15 @@ def read_config(folder: Path, name: str) -> Config:
     config = read_json(folder / "config.json")
     if not config:
         raise ModelError(f"{folder} has no config.json.")
-    kind = config.get("model_type")
+    kind = str(config.get("model_type"))
     dense = not config.get("num_local_experts") and "mamba" not in (config.get("layer_types") or ())
-    if kind not in FAMILIES or not dense:
-        raise cannot_import(name, f"it is a {kind} model, and only Llama and dense Granite are imported")
-    if config.get("quantization_config"):
-        raise cannot_import(name, "its weights are already quantised")
-    if config.get("hidden_act", "silu") != "silu":
-        raise cannot_import(name, f"it uses the {config['hidden_act']} activation")
-    if rope_settings(config)["rope_type"] not in ("default", "linear", "llama3"):
-        raise cannot_import(name, f"it uses {rope_settings(config)['rope_type']} position scaling")
+    if family_name(kind) not in FAMILIES or not dense:
+        imported = "Llama, dense Granite, SmolLM3, Qwen 2.5 and 3, and Gemma 3"
+        raise cannot_import(name, f"it is a {kind} model, and only {imported} are imported")
+    if family_name(kind) == "gemma3":
+        config = _gemma_text_config(config)
+    if reason := _obstacle(config):
+        raise cannot_import(name, reason)
     return config
 
 
@@ -65,3 +83,28 @@ def rope_settings(config: Config) -> Config:
         "rope_theta": config.get("rope_theta", 10000.0),
         "rope_type": given.get("type", "default"),
     } | given
+
+
+def _gemma_text_config(config: Config) -> Config:
+    """The settings of the part that reads text, in the form that Transformers 4 saves."""
+    text_config: Config = config.get("text_config", {})
+    config = _GEMMA_DEFAULTS | config | text_config
+    by_layer_type = config.get("rope_parameters") or {}
+    if "sliding_attention" in by_layer_type:
+        config["rope_local_base_freq"] = by_layer_type["sliding_attention"]["rope_theta"]
+        config["rope_parameters"] = by_layer_type["full_attention"]
+    if "full_attention" in (config.get("layer_types") or ()):
+        config["sliding_window_pattern"] = config["layer_types"].index("full_attention") + 1
+    return config
+
+
+def _obstacle(config: Config) -> str:
+    if config.get("quantization_config"):
+        return "its weights are already quantised"
+    is_gelu = FAMILIES[family_name(config["model_type"])].uses_gelu
+    activation = config["hidden_activation"] if is_gelu else config.get("hidden_act", "silu")
+    if activation != ("gelu_pytorch_tanh" if is_gelu else "silu"):
+        return f"it uses the {activation} activation"
+    if rope_settings(config)["rope_type"] not in ("default", "linear", "llama3"):
+        return f"it uses {rope_settings(config)['rope_type']} position scaling"
+    return next((f"it sets {setting}" for setting in _UNSUPPORTED if config.get(setting)), "")

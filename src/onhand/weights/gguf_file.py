@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from onhand.errors import ModelError
 from onhand.weights import checksums
-from onhand.weights.config import FAMILIES
+from onhand.weights.families import FAMILIES
 
 # The format's numbers for the types of a setting.
 _NUMBER_FORMATS = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}
@@ -25,6 +25,13 @@ _LENGTH = struct.Struct("<Q")
 # Training changes nearly every number of a tensor that it touches, so a few samples tell two models apart.
 _SAMPLES_OF_A_TENSOR = 8
 _SAMPLE_BYTES = 256
+SAMPLING_KEYS = {
+    "temperature": "general.sampling.temp",
+    "top_k": "general.sampling.top_k",
+    "top_p": "general.sampling.top_p",
+    "min_p": "general.sampling.min_p",
+}
+"""The settings that hold what a model's makers recommend for each option."""
 
 
 def template_key(name: str | None) -> str:
@@ -163,4 +170,4 @@ def is_imported(file: GgufFile) -> bool:
     """Whether it is in a library, and was made by onhand's importer. llama.cpp's tools mark what they make."""
     is_in_a_library = (file.path.resolve().parent / checksums.RECORD).exists()
     is_ours = "general.quantization_version" not in file.settings and "general.file_type" in file.settings
-    return is_in_a_library and is_ours and file.settings["general.architecture"] in FAMILIES.values()
+    return is_in_a_library and is_ours and file.settings["general.architecture"] in FAMILIES

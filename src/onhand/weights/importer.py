@@ -9,9 +9,11 @@ from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
 
 from onhand.errors import ModelError
-from onhand.weights import architecture
-from onhand.weights.architecture import Architecture
-from onhand.weights.config import FAMILIES, Config, cannot_import, read_config, weight_files
+from onhand.weights.architecture import Architecture, rope_divisors
+from onhand.weights.config import Config, cannot_import, read_config, read_json, weight_files
+from onhand.weights.families import family_name
+from onhand.weights.gguf_file import SAMPLING_KEYS
+from onhand.weights.placing import placer
 from onhand.weights.progress import announce, bar_class
 from onhand.weights.tokenizer import write_tokenizer
 
@@ -30,12 +32,13 @@ def import_model(folder: Path, target: Path, name: str) -> None:
     config = read_config(folder, name)
     sources = {key: it for file in weight_files(folder) for key, it in tensors_in(folder / file).items()}
     announce(f"Importing {name} as Q8_0")
-    writer = gguf.GGUFWriter(target, FAMILIES[config["model_type"]])
+    writer = gguf.GGUFWriter(target, family_name(config["model_type"]))
     try:
         writer.add_name(name)
         writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
         for key, value in Architecture.of_config(config).gguf_settings().items():
             writer.add_key_value(key, value, _SETTING_TYPES[type(value)])
+        _write_sampling(writer, read_json(folder / "generation_config.json"))
         write_tokenizer(writer, folder, config)
         _write_tensors(writer, sources, config)
         writer.close()
@@ -59,11 +62,22 @@ def tensors_in(file: Path) -> dict[str, LocalTensor]:
     return tensors
 
 
+def _write_sampling(writer: gguf.GGUFWriter, generation: Config) -> None:
+    for option, key in SAMPLING_KEYS.items():
+        value = generation.get(option)
+        if isinstance(value, int | float):
+            if option == "top_k":
+                writer.add_int32(key, int(value))
+            else:
+                writer.add_float32(key, value)
+
+
 def _write_tensors(writer: gguf.GGUFWriter, sources: dict[str, LocalTensor], config: Config) -> None:
-    divisors = architecture.rope_divisors(config)
+    divisors = rope_divisors(config)
     if divisors is not None:
         writer.add_tensor_info("rope_freqs.weight", divisors.shape, divisors.dtype, divisors.nbytes)
-    place = architecture.placer(Architecture.of_config(config))
+    architecture = Architecture.of_config(config)
+    place = placer(architecture)
     plan = []
     for key, source in sources.items():
         block, block_bytes = gguf.GGML_QUANT_SIZES[_Type.Q8_0]
@@ -73,7 +87,8 @@ def _write_tensors(writer: gguf.GGUFWriter, sources: dict[str, LocalTensor], con
             shape = (len(placement.rows), *source.shape[1:])
             size = math.prod(shape) // block * block_bytes if quantised else math.prod(shape) * 4
             writer.add_tensor_info(placement.name, shape, np.dtype(np.float32), size, kind)
-            plan.append((source, placement.rows, kind))
+            offset = architecture.traits.norm_offset if placement.name.endswith("norm.weight") else 0
+            plan.append((source, placement.rows, offset, kind))
 
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
@@ -81,9 +96,9 @@ def _write_tensors(writer: gguf.GGUFWriter, sources: dict[str, LocalTensor], con
     if divisors is not None:
         writer.write_tensor_data(divisors)
     with bar_class()(total=len(plan), unit="tensor") as bar:
-        for source, rows, kind in plan:
+        for source, rows, offset, kind in plan:
             chunks = np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
-            converted = [gguf.quantize(read_rows(source, chunk), kind) for chunk in chunks]
+            converted = [gguf.quantize(read_rows(source, chunk) + offset, kind) for chunk in chunks]
             writer.write_tensor_data(np.concatenate(converted))
             bar.update()
 

@@ -17,11 +17,18 @@ MATRICES = {
     "down": ("ffn_down",),
 }
 _NORMS = {"attention_norm": "attn_norm", "mlp_norm": "ffn_norm"}
+_HEAD_NORMS = {"query_norm": "attn_q_norm", "key_norm": "attn_k_norm"}
+_OUTPUT_NORMS = {"attended_norm": "post_attention_norm", "mlp_output_norm": "post_ffw_norm"}
 
 
 def read_layer(file: GgufFile, architecture: Architecture, index: int) -> Layer:
     layer = {}
-    for name, source in _NORMS.items():
+    norms = dict(_NORMS)
+    if architecture.traits.has_head_norms:
+        norms |= _HEAD_NORMS
+    if architecture.traits.has_output_norms:
+        norms |= _OUTPUT_NORMS
+    for name, source in norms.items():
         layer[name] = file.rows(f"blk.{index}.{source}.weight")[0]
     for name, sources in MATRICES.items():
         layer[name] = np.concatenate([file.rows(f"blk.{index}.{source}.weight") for source in sources])
@@ -46,12 +53,21 @@ def head_tensor(file: GgufFile) -> str:
 
 def rope_frequencies(file: GgufFile, architecture: Architecture) -> NDArray[np.float64]:
     """The angle by which each pair in a head turns from one position to the next."""
-    exponents = np.arange(0, architecture.head_size, 2) / architecture.head_size
-    frequencies: NDArray[np.float64] = architecture.rope_base**-exponents / (architecture.rope_factor or 1)
+    frequencies = _frequencies(architecture, architecture.rope_base) / (architecture.rope_factor or 1)
     if "rope_freqs.weight" in file.tensors:
         frequencies /= file.rows("rope_freqs.weight")[0]
     return frequencies
 
 
+def window_frequencies(architecture: Architecture) -> NDArray[np.float64]:
+    """The same for the layers that have a sliding window."""
+    return _frequencies(architecture, architecture.window_rope_base or architecture.rope_base)
+
+
 def biased_matrices(file: GgufFile) -> list[str]:
     return [name for name, sources in MATRICES.items() if f"blk.0.{sources[0]}.bias" in file.tensors]
+
+
+def _frequencies(architecture: Architecture, base: float) -> NDArray[np.float64]:
+    exponents = np.arange(0, architecture.head_size, 2) / architecture.head_size
+    return np.asarray(base**-exponents)

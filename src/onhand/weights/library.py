@@ -17,11 +17,12 @@ from onhand.weights.shelf import FOLDERS, TUNED, Installed, own_models
 from onhand.weights.staging import install, staged
 
 DEFAULT_MODEL = "ibm-granite/granite-4.0-350m"
-CATALOG = {
+SHORT_NAMES = {
     "granite-4.0-350m": DEFAULT_MODEL,
     "smollm2-135m": "HuggingFaceTB/SmolLM2-135M-Instruct",
     "smollm2-360m": "HuggingFaceTB/SmolLM2-360M-Instruct",
     "smollm2-1.7b": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    "smollm3-3b": "HuggingFaceTB/SmolLM3-3B",
 }
 TAUGHT_MODEL = "granite-4.0-350m-taught"
 TAUGHT_ADAPTER = Path(__file__).with_name("taught.npz")
@@ -86,7 +87,7 @@ def remove(name: str) -> list[Installed]:
 def check_tuned_name(name: str, may_replace: bool) -> None:
     if not _BARE_NAME.fullmatch(name) or name.lower().endswith(".gguf"):
         raise ModelError(f"{name!r} cannot name a model. Use up to 64 letters and digits, with - . or _ between them.")
-    if name.lower() in (*CATALOG, TAUGHT_MODEL, "default", "onhand"):
+    if name.lower() in (*SHORT_NAMES, TAUGHT_MODEL, "default", "onhand"):
         raise ModelError(f"The name {name} is taken by onhand. Choose another.")
     if _is_tuned(name) and not may_replace:
         raise ModelError(f"There is a tuned model named {name} already. Choose another name, or give --replace.")
@@ -116,11 +117,11 @@ def _hub_name(name: str) -> HubName:
     if _is_tuned(name):
         return HubName(f"{TUNED}/{name}")
     short, colon, quant = name.partition(":")
-    wanted = read_hub_name(CATALOG.get(short.lower(), short) + colon + quant)
+    wanted = read_hub_name(SHORT_NAMES.get(short.lower(), short) + colon + quant)
     if not wanted:
         raise ModelError(
             f"{name!r} is not a GGUF file, a model folder, a Hub repo (org/repo, org/repo:QUANT or an address on its "
-            f"main branch), a model from `onhand models list` or one of {', '.join([*CATALOG, TAUGHT_MODEL])}."
+            f"main branch), a model from `onhand models list` or one of {', '.join([*SHORT_NAMES, TAUGHT_MODEL])}."
         )
     return wanted
 

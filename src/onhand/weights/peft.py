@@ -6,9 +6,10 @@ from pathlib import Path
 
 from onhand.errors import ModelError
 from onhand.weights.adapters import Adapter, LowRank, adaptable
-from onhand.weights.architecture import Architecture, placer
+from onhand.weights.architecture import Architecture
 from onhand.weights.config import ADAPTER_CONFIG, ADAPTER_WEIGHTS, Config, read_json
 from onhand.weights.importer import read_rows, tensors_in
+from onhand.weights.placing import placer
 
 _TENSOR = re.compile(r"base_model\.model\.(?P<module>.+)\.lora_[AB]\.weight")
 _VARIANTS = ("use_dora", "use_qalora", "alora_invocation_tokens", "layer_replication", "fan_in_fan_out")

@@ -14,6 +14,8 @@ _LLAMA3_SPLIT = (
     r"|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
 WHOLE_WORDS_FIRST = "whole words first"
+SPACE = "▁"  # as SentencePiece writes it
+_IMAGE_TOKEN = "<image_soft_token>"
 # llama.cpp knows the ways of splitting text by name. The key lists the splits, in order.
 PRE_TOKENIZERS = {
     ("ByteLevel",): "gpt-2",
@@ -30,7 +32,8 @@ def write_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: Config) -> No
     model = tokenizer.get("model", {})
     if model.get("type") != "BPE":
         raise ValueError("it has no tokenizer.json of the BPE kind")
-    added = {token["id"]: token for token in tokenizer.get("added_tokens", ())}
+    # Gemma's tokenizers have a token for images that its smaller models lack.
+    added = {token["id"]: token for token in tokenizer.get("added_tokens", ()) if token["content"] != _IMAGE_TOKEN}
     ids: dict[str, int] = model["vocab"] | {token["content"]: id for id, token in added.items()}
     texts = {id: text for text, id in ids.items()}
     if max(texts) >= config["vocab_size"]:
@@ -39,7 +42,7 @@ def write_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: Config) -> No
     sentencepiece = bool(model.get("byte_fallback"))
 
     def kind(id: int) -> TokenType:
-        if id in added:
+        if id in added and not (sentencepiece and set(texts[id]) == {SPACE}):
             return TokenType.CONTROL if added[id]["special"] else TokenType.USER_DEFINED
         if id not in texts:
             return TokenType.UNUSED

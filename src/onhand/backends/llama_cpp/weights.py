@@ -73,7 +73,7 @@ class LlamaWeights:
     @property
     def bytes_per_token(self) -> int:
         """An estimate, for 16-bit keys and values."""
-        key_length = self._setting(f"{self._setting('general.architecture')}.attention.key_length")
+        key_length = self.setting(f"{self.setting('general.architecture')}.attention.key_length")
         if key_length.isdigit():
             head_size = int(key_length)
         else:
@@ -94,6 +94,11 @@ class LlamaWeights:
     def chat_template(self, name: str | None = None) -> str | None:
         source = lib.llama_model_chat_template(self.handle, name.encode() if name else None)
         return source.decode(errors="replace") if source else None
+
+    def setting(self, key: str) -> str:
+        buffer = ctypes.create_string_buffer(256)
+        lib.llama_model_meta_val_str(self.handle, key.encode(), buffer, len(buffer))
+        return buffer.value.decode(errors="replace")
 
     def tokenize(self, text: str) -> list[int]:
         data = text.encode(errors="replace")
@@ -137,11 +142,6 @@ class LlamaWeights:
         self._gpu_is_lost = self.on_gpu
         for runner in self._runners:
             runner.abandon()
-
-    def _setting(self, key: str) -> str:
-        buffer = ctypes.create_string_buffer(256)
-        lib.llama_model_meta_val_str(self.handle, key.encode(), buffer, len(buffer))
-        return buffer.value.decode(errors="replace")
 
 
 def _load(path: Path, gpu_layers: int | None, vocabulary_only: bool) -> lib.llama_model_p:

@@ -25,27 +25,14 @@ class Balancer:
     """Must be given the layers in order."""
 
     def __init__(self, description: Description, embeddings: Floats, parts: list[Part], threads: int) -> None:
-        architecture = description.architecture
+        self._description = description
+        self._threads = threads
         self._hidden = embeddings
-        cells = Cells(description, layers=1)
-        self._inputs = cells.append(parts)
-        self._inputs["0.keys"], self._inputs["0.values"] = cells.buffers[0]
-        self._graph = Graph()
-        self._measured: list[str] = []
-        transformer = Transformer(self._graph, architecture, self._project, description.biased_matrices)
-        self._output = self._graph.output(transformer.layer(0, self._graph.input("hidden")))
-        self._graph.input("0.attention_norm")
-        self._graph.input("0.mlp_norm")
-        for matrix in description.biased_matrices:
-            self._graph.input(f"0.{matrix}.bias")
-        self._session = start_session(self._graph.serialised(), threads)
+        self._cells = Cells(description, layers=1)
+        self._inputs = self._cells.append(parts)
 
-    def balance_layer(self, layer: Layer) -> None:
-        weights = {f"0.{name}": values for name, values in layer.items()}
-        feed = self._inputs | weights | {"hidden": self._hidden}
-        self._hidden, *measured = self._session.run([self._output, *self._measured], feed)
-        inputs = dict(zip(MATRICES, measured, strict=True))
-
+    def balance_layer(self, index: int, layer: Layer) -> None:
+        inputs = self._run(index, layer)
         for matrix, norm in (("qkv", "attention_norm"), ("gate_up", "mlp_norm")):
             factors = _factors(inputs[matrix], layer[matrix])
             layer[matrix] *= factors
@@ -63,10 +50,24 @@ class Balancer:
         normalised = self._hidden / _size(self._hidden, axis=-1)[..., None] * norm
         return _factors(normalised, some_rows)
 
-    def _project(self, matrix: str, values: str) -> str:
-        graph = self._graph
-        self._measured.append(graph.output(values))
-        return graph.add("MatMul", values, graph.add("Transpose", graph.input(matrix), perm=[1, 0]))
+    def _run(self, index: int, layer: Layer) -> dict[str, Floats]:
+        """Take the text through the layer. Returns what went into each matrix."""
+        graph = Graph()
+        measured = []
+
+        def project(matrix: str, values: str) -> str:
+            measured.append(graph.output(values))
+            return graph.add("MatMul", values, graph.add("Transpose", matrix, perm=[1, 0]))
+
+        feed = {graph.input(f"{index}.{name}"): values for name, values in layer.items()}
+        feed[graph.input("hidden")] = self._hidden
+        feed[f"{index}.keys"], feed[f"{index}.values"] = self._cells.buffers[0]
+        transformer = Transformer(graph, self._description.architecture, project, self._description.biased_matrices)
+        output = graph.output(transformer.layer(index, "hidden"))
+        session = start_session(graph.serialised(), self._threads)
+        feed |= {input.name: self._inputs[input.name] for input in session.get_inputs() if input.name not in feed}
+        self._hidden, *inputs = session.run([output, *measured], feed)
+        return dict(zip(MATRICES, inputs, strict=True))
 
 
 def _factors(inputs: Floats, matrix: Floats) -> Floats:

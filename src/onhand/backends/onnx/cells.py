@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from onhand.backends.base import FIRST_CAPACITY, Part, State, grown_capacity
 from onhand.backends.onnx.model_files import Description
+from onhand.weights.layers import window_frequencies
 
 SLOTS = 32
 """Each has a bit in a cell's owners."""
@@ -20,7 +21,11 @@ _CELL_AXIS = 4
 class Cells:
     def __init__(self, description: Description, layers: int) -> None:
         architecture = description.architecture
-        self._frequencies = np.array(description.frequencies)
+        self._window = architecture.window
+        self._frequencies = {"": np.array(description.frequencies)}
+        """By the prefix of the graph's inputs."""
+        if self._window:
+            self._frequencies["window_"] = window_frequencies(architecture)
         self._end = _FIRST_CELL
         """All cells from here on are free."""
         self._owners = np.zeros(self._end, np.uint32)
@@ -43,14 +48,17 @@ class Cells:
             # The operator itself hides a token's successors.
             mask[row : row + len(part.tokens)] = np.where(owners & _bit(part.slot), 0, _HIDDEN)
             row += len(part.tokens)
-        return {
+        positions = self._positions[start : self._end]
+        inputs: dict[str, NDArray[Any]] = {
             "mask": mask[None, None],
-            "positions": self._positions[None, start : self._end],
+            "positions": positions[None],
             "last_cell": np.array([self._end - 1], np.int32),
             "cells": np.array(self._end, np.int32),
-            "cosines": self._cosines,
-            "sines": self._sines,
         }
+        if self._window:
+            is_in_window = positions[:, None] - self._positions[: self._end] < self._window
+            inputs["window_mask"] = np.where(is_in_window, mask, np.float32(_HIDDEN))[None, None]
+        return inputs | self._turns
 
     def share(self, source: int, target: int, length: int) -> None:
         cells = self._cells_of(source)
@@ -122,9 +130,11 @@ class Cells:
         self.buffers = buffers
         self._owners = np.pad(self._owners[: self._end], (0, capacity - self._end))
         self._positions = np.pad(self._positions[: self._end], (0, capacity - self._end))
-        angles = np.outer(np.arange(capacity), self._frequencies)
-        self._cosines = np.cos(angles).astype(np.float32)
-        self._sines = np.sin(angles).astype(np.float32)
+        self._turns: dict[str, NDArray[Any]] = {}
+        for kind, frequencies in self._frequencies.items():
+            angles = np.outer(np.arange(capacity), frequencies)
+            self._turns[f"{kind}cosines"] = np.cos(angles).astype(np.float32)
+            self._turns[f"{kind}sines"] = np.sin(angles).astype(np.float32)
 
 
 def _bit(slot: int) -> np.uint32:

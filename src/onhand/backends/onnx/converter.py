@@ -23,6 +23,7 @@ from onhand.weights.progress import bar_class
 _ROWS_AT_ONCE = 256
 """Few enough to stay in the processor's cache while they are rounded."""
 _HEAD_SAMPLE_ROWS = 4096
+_KEPT_SETTINGS = ("tokenizer.", "general.sampling.")
 
 
 class _QuantisedGraph:
@@ -74,7 +75,7 @@ def _describe(file: GgufFile, vocabulary: StoredVocabulary) -> Description:
         biased_matrices=biased_matrices(file),
         frequencies=rope_frequencies(file, architecture).tolist(),
         embeddings_offset=file.tensors["token_embd.weight"].offset,
-        settings={key: value for key, value in file.settings.items() if key.startswith("tokenizer.")},
+        settings={key: value for key, value in file.settings.items() if key.startswith(_KEPT_SETTINGS)},
         pieces=[piece.decode("latin-1") for piece in pieces.texts],
         controls=pieces.controls,
         added=pieces.added,
@@ -88,7 +89,7 @@ def _add_network(file: GgufFile, description: Description, balancer: Balancer, q
     with bar_class()(total=architecture.layers, unit="layer") as bar:
         for index in range(architecture.layers):
             layer = read_layer(file, architecture, index)
-            balancer.balance_layer(layer)
+            balancer.balance_layer(index, layer)
             for name, values in layer.items():
                 if name in MATRICES:
                     chunks = np.split(values, range(_ROWS_AT_ONCE, len(values), _ROWS_AT_ONCE))

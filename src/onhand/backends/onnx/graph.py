@@ -1,7 +1,8 @@
 """The transformer as an ONNX graph.
 
 A batch is a row of tokens from any sequences. Their keys and values are appended to one buffer for each layer, and
-`mask` says which cells of that buffer each token may see.
+`mask` says which cells of that buffer each token may see. Layers with a sliding window have a mask and angles
+of their own.
 """
 
 from collections.abc import Callable, Collection
@@ -20,7 +21,7 @@ Project = Callable[[str, str], str]
 _OPSET = 23
 _IR_VERSION = 11
 _RUNTIME_DOMAIN = "com.microsoft"
-_RUNTIME_OPERATORS = {"GroupQueryAttention", "MatMulIntegerToFloat", "QuickGelu"}
+_RUNTIME_OPERATORS = {"FastGelu", "GroupQueryAttention", "MatMulIntegerToFloat", "QuickGelu"}
 
 
 class Graph:
@@ -85,17 +86,25 @@ class Transformer:
         if rows:
             attended = graph.add("Gather", attended, rows, axis=1)
             hidden = graph.add("Gather", hidden, rows, axis=1)
-        hidden = graph.add("Add", hidden, self._linear(index, "attention_output", attended))
+        hidden = self._added(hidden, self._linear(index, "attention_output", attended), f"{index}.attended_norm")
 
         normalised = self.norm(f"{index}.mlp_norm", hidden)
         gate, up = f"{index}.gate", f"{index}.up"
         graph.add("Split", self._linear(index, "gate_up", normalised), outputs=[gate, up], axis=-1, num_outputs=2)
-        activated = graph.add("QuickGelu", gate, alpha=1.0)  # with this alpha it is SiLU
+        if self._architecture.traits.uses_gelu:
+            activated = graph.add("FastGelu", gate)
+        else:
+            activated = graph.add("QuickGelu", gate, alpha=1.0)  # with this alpha it is SiLU
         gated = graph.add("Mul", activated, up)
-        return graph.add("Add", hidden, self._linear(index, "down", gated))
+        return self._added(hidden, self._linear(index, "down", gated), f"{index}.mlp_output_norm")
 
     def norm(self, name: str, hidden: str) -> str:
         return self._graph.add("RMSNormalization", hidden, name, epsilon=self._architecture.norm_epsilon)
+
+    def _added(self, hidden: str, change: str, norm: str) -> str:
+        if self._architecture.traits.has_output_norms:
+            change = self.norm(norm, change)
+        return self._graph.add("Add", hidden, change)
 
     def _linear(self, index: int, matrix: str, values: str) -> str:
         product = self._project(f"{index}.{matrix}", values)
@@ -105,26 +114,44 @@ class Transformer:
 
     def _attention(self, index: int, qkv: str) -> str:
         graph, architecture = self._graph, self._architecture
+        attention = architecture.attention_of(index)
+        kind = "window_" if attention.is_windowed else ""
         return graph.add(
             "GroupQueryAttention",
-            qkv,
-            "",  # the keys and the values are in `qkv` too
-            "",
+            *self._queries_keys_and_values(index, qkv),
             graph.input(f"{index}.keys"),
             graph.input(f"{index}.values"),
             graph.input("last_cell", np.int32),
             graph.input("cells", np.int32),
-            graph.input("cosines"),
-            graph.input("sines"),
+            graph.input(f"{kind}cosines"),
+            graph.input(f"{kind}sines"),
             graph.input("positions", np.int64),
-            graph.input("mask"),
+            graph.input(f"{kind}mask"),
             outputs=[f"{index}.attended", graph.output(f"{index}.new_keys"), graph.output(f"{index}.new_values")],
             num_heads=architecture.heads,
             kv_num_heads=architecture.kv_heads,
-            scale=architecture.attention_scale or architecture.head_size**-0.5,
-            do_rotary=int(architecture.uses_rope is not False),
-            rotary_interleaved=1,
+            scale=architecture.query_scale,
+            do_rotary=int(attention.uses_rope),
+            rotary_interleaved=int(not architecture.traits.pairs_halves),
         )
+
+    def _queries_keys_and_values(self, index: int, qkv: str) -> list[str]:
+        graph, architecture = self._graph, self._architecture
+        if not architecture.traits.has_head_norms:
+            return [qkv, "", ""]  # the operator takes all three in one
+        query_width = architecture.heads * architecture.head_size
+        key_width = architecture.kv_heads * architecture.head_size
+        queries, keys, values = (f"{index}.{part}" for part in ("q", "k", "v"))
+        widths = graph.integers(query_width, key_width, key_width)
+        graph.add("Split", qkv, widths, outputs=[queries, keys, values], axis=-1)
+        queries = self._norm_of_heads(f"{index}.query_norm", queries, query_width)
+        keys = self._norm_of_heads(f"{index}.key_norm", keys, key_width)
+        return [queries, keys, values]
+
+    def _norm_of_heads(self, name: str, values: str, width: int) -> str:
+        graph = self._graph
+        heads = graph.add("Reshape", values, graph.integers(1, -1, self._architecture.head_size))
+        return graph.add("Reshape", self.norm(name, heads), graph.integers(1, -1, width))
 
 
 def _element_type(dtype: Any) -> int:

@@ -30,8 +30,8 @@ class Description:
     """The angle by which each pair in a head turns from one position to the next."""
     embeddings_offset: int
     """Where the GGUF has them."""
-    settings: dict[str, str | int | bool]
-    """The GGUF's settings for its tokenizer."""
+    settings: dict[str, str | float | bool]
+    """The GGUF's settings for its tokenizer and for sampling."""
     pieces: list[str]
     """Each token's bytes, as Latin-1."""
     controls: list[int]
@@ -62,7 +62,7 @@ class Embeddings:
         architecture = description.architecture
         shape = (architecture.vocabulary_size, architecture.width // Q8_0_BLOCK)
         self._table = np.asarray(np.memmap(gguf, _Q8_0, "r", description.embeddings_offset, shape))
-        self._scale = architecture.embedding_scale or 1
+        self._scale = architecture.embedding_factor
 
     def of(self, tokens: Sequence[int]) -> NDArray[np.float32]:
         """As a batch of one row."""

@@ -16,6 +16,7 @@ class OnnxRunner:
 
     def __init__(self, session: InferenceSession, description: Description, embeddings: Embeddings) -> None:
         self._session = session
+        self._input_names = {input.name for input in session.get_inputs()}
         self._embeddings = embeddings
         self._logits = np.empty((1, 1, description.architecture.vocabulary_size), np.float32)
         self._cells = Cells(description, description.architecture.layers)
@@ -34,8 +35,8 @@ class OnnxRunner:
         inputs["rows"] = np.array(rows or [0], np.int64)  # the operators do not take an empty tensor
         logits = self._room_for_logits(len(inputs["rows"]))
         self._bind_buffers()
-        for name, values in inputs.items():
-            self._binding.bind_cpu_input(name, values)
+        for name in inputs.keys() & self._input_names:
+            self._binding.bind_cpu_input(name, inputs[name])
         self._binding.bind_ortvalue_output("head.product", OrtValue.ortvalue_from_numpy(logits))
         self._options.terminate = False
         try:

@@ -7,11 +7,10 @@ from gguf.vocab import bytes_to_unicode
 
 from onhand.backends.base import Pieces
 from onhand.weights.gguf_file import GgufFile
-from onhand.weights.tokenizer import PRE_TOKENIZERS, WHOLE_WORDS_FIRST
+from onhand.weights.tokenizer import PRE_TOKENIZERS, SPACE, WHOLE_WORDS_FIRST
 
 Json = dict[str, Any]
 
-_SPACE = "▁"  # as SentencePiece writes it
 _ADDED_KINDS = (TokenType.CONTROL, TokenType.USER_DEFINED)
 
 
@@ -52,7 +51,7 @@ class StoredVocabulary:
         if kind == TokenType.BYTE:
             return bytes.fromhex(token.removeprefix("<0x").removesuffix(">"))
         if self._is_sentencepiece:
-            return token.replace(_SPACE, " ").encode()
+            return token.replace(SPACE, " ").encode()
         return bytes(byte_of_letter[letter] for letter in token if letter in byte_of_letter)
 
     def _byte_level(self) -> Json:
@@ -76,8 +75,8 @@ class StoredVocabulary:
         for token in sorted(ids, key=lambda token: -scores[ids[token]]):
             cuts = range(1, len(token)) if self._kinds[ids[token]] == TokenType.NORMAL else ()
             merges += [[token[:cut], token[cut:]] for cut in cuts if token[:cut] in ids and token[cut:] in ids]
-        steps: list[Json] = [{"type": "Replace", "pattern": {"String": " "}, "content": _SPACE}]
+        steps: list[Json] = [{"type": "Replace", "pattern": {"String": " "}, "content": SPACE}]
         if self._file.settings["tokenizer.ggml.add_space_prefix"]:
-            steps.insert(0, {"type": "Prepend", "prepend": _SPACE})
+            steps.insert(0, {"type": "Prepend", "prepend": SPACE})
         model = {"merges": merges, "byte_fallback": True}
         return {"normalizer": {"type": "Sequence", "normalizers": steps}, "model": model}

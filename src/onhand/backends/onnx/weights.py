@@ -65,6 +65,9 @@ class OnnxWeights:
         source = self._description.settings.get(template_key(name))
         return str(source) if source else None
 
+    def setting(self, key: str) -> str:
+        return str(self._description.settings.get(key, ""))
+
     def tokenize(self, text: str) -> list[int]:
         whole_characters = text.encode(errors="replace").decode()  # the library refuses half of a surrogate pair
         return list(self._tokenizer.encode(whole_characters).ids)

@@ -1,17 +1,18 @@
 """What the guards know as one reply is written."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 
+from onhand.errors import MissingCallError
 from onhand.events import CallReady, Opening, ReplyEnd
 from onhand.guards.context.exchanges import LONGEST_TEXT, Exchange, Step, exchanges_in, has_question_mark
 from onhand.guards.context.plans import Plan, plan_for
 from onhand.guards.effects import is_read_only
 from onhand.guards.fitted.probes import intent_of, is_fitted
 from onhand.messages import ToolCall, ToolDefinition
-from onhand.models.base import Guardable, Request
+from onhand.models.base import Model, Request, Steerable
 from onhand.reading import TimeMention, read_times, stated_now
 
 _LONGEST_DRAFT = 96
@@ -21,8 +22,8 @@ _MOST_RECALLED_EXCHANGES = 20
 
 
 class Situation:
-    def __init__(self, model: Guardable, request: Request) -> None:
-        self.model = model
+    def __init__(self, model: Model, request: Request) -> None:
+        self._model = model
         self.request = request
         """As the caller made it."""
         self.tools = {tool.name: tool for tool in request.callable_tools}
@@ -101,7 +102,7 @@ class Situation:
             return
         self.opening = opening
         is_free = self.request.tool_choice == "auto" and not self.turn.steps
-        if is_free and is_fitted("intent", self.model.fingerprint):
+        if is_free and self.has_probe("intent"):
             self.plan.intent = intent_of(opening.logits)
 
     # The rest of the conversation
@@ -172,11 +173,14 @@ class Situation:
 
     # The model
 
+    def has_probe(self, name: str) -> bool:
+        return isinstance(self._model, Steerable) and is_fitted(name, self._model.fingerprint)
+
     def draft(self, request: Request) -> ToolCall | None:
         """The call that the model would write for a request that requires one. Nobody sees it."""
         brief = replace(request, max_call_tokens=_LONGEST_DRAFT, max_tokens=1, parallel_tool_calls=False)
         call = None
-        with closing(self.model.reply(brief)) as events:
+        with suppress(MissingCallError), closing(self._model.reply(brief)) as events:
             for event in events:
                 if isinstance(event, CallReady):
                     call = event.call
@@ -184,6 +188,10 @@ class Situation:
                     self.extra_steps += event.usage.steps
         return call
 
+    def name_likelihoods(self, request: Request, names: list[str]) -> list[float]:
+        assert isinstance(self._model, Steerable)
+        return self._model.name_likelihoods(request, names)
+
     def likeliest_name(self, request: Request, tools: list[ToolDefinition]) -> float:
         """The log-probability of whichever of these tools the model came nearest to calling."""
-        return max(self.model.name_likelihoods(request, [tool.name for tool in tools[:8]]))
+        return max(self.name_likelihoods(request, [tool.name for tool in tools[:8]]))

@@ -8,6 +8,7 @@ from typing import Any
 
 from onhand import weights
 from onhand.assistant import picking
+from onhand.assistant.catalog import CATALOG
 from onhand.assistant.chat import endpoint_of, why_no_tools
 from onhand.errors import OnhandError, RequestError
 from onhand.models.base import Model
@@ -39,10 +40,10 @@ class Picker:
         in_use = getattr(self.model, "path", None)
         installed = [
             {"name": it.name, "bytes": it.size, "tools": _support(it.path, it.path.stat().st_mtime_ns)}
-            | {"current": in_use is not None and it.path.resolve() == in_use.resolve()}
+            | {"keeper": it.keeper, "current": in_use is not None and it.path.resolve() == in_use.resolve()}
             for it in weights.installed()
         ]
-        missing = [asdict(it) for it in picking.recommended() if not weights.find_installed(it.name)]
+        missing = [asdict(model) | {"obstacle": model.obstacle} for model in CATALOG if not model.is_installed]
         return {"installed": installed, "recommended": missing}
 
     def switch(self, name: str, base_url: str, api_key_env: str) -> None:

@@ -128,9 +128,9 @@ class _Body(_Part):
     stop: str | list[str] = Field([])
     seed: int | None = None
     temperature: float | None = Field(None, ge=0, le=2)
-    top_p: float = Field(1, ge=0, le=1)
-    top_k: int = Field(0, ge=-1)
-    min_p: float = Field(0.05, ge=0, le=1)
+    top_p: float | None = Field(None, ge=0, le=1)
+    top_k: int | None = Field(None, ge=-1)
+    min_p: float | None = Field(None, ge=0, le=1)
     presence_penalty: float = Field(0, ge=-2, le=2)
     frequency_penalty: float = Field(0, ge=-2, le=2)
     logit_bias: dict[Annotated[str, Field(pattern=r"^[0-9]{1,9}$")], Annotated[float, Field(ge=-100, le=100)]] = {}
@@ -175,7 +175,7 @@ def read_request(content: bytes, shortlist: bool) -> Asked:
             shortlist=shortlist if body.shortlist is None else body.shortlist,
             answer_schema=_answer_schema(body.response_format),
             stop=stop,
-            top_k=max(body.top_k, 0),
+            top_k=None if body.top_k is None else max(body.top_k, 0),
             logit_bias={int(token): bias for token, bias in body.logit_bias.items()},
             max_total_tokens=body.max_completion_tokens or body.max_tokens,
             max_reasoning_tokens={"low": 512, "medium": 2048}.get(effort or ""),

@@ -34,17 +34,30 @@ export function showModel(current) {
   dispatchEvent(new Event("model"));
 }
 
-function item(name, about, action) {
-  const button = make("button", { className: "outlined", ariaLabel: `${action} ${name}`, onclick: attempt(() => pick({ name })) }, action);
-  const text = make("div", { className: "grow" }, make("strong", {}, name), make("div", { className: "muted" }, about));
-  return make("li", {}, text, action ? button : tag("In use"));
+function item(name, facts, ending) {
+  const about = make("div", { className: "muted" }, facts.filter(Boolean).join(" · "));
+  return make("li", {}, make("div", { className: "grow" }, make("strong", {}, name), about), ending);
+}
+
+function pickButton(action, name) {
+  return make("button", { className: "outlined", ariaLabel: `${action} ${name}`, onclick: attempt(() => pick({ name })) }, action);
+}
+
+function installedItem({ name, bytes, tools, keeper, current }) {
+  return item(name, [size(bytes), SUPPORT[tools], keeper && `From ${keeper}`], current ? tag("In use") : pickButton("Use", name));
+}
+
+function recommendedItem({ name, download_gigabytes, note, is_measured, obstacle }) {
+  const fit = obstacle ? `It ${obstacle}` : "Fits this device";
+  const facts = [size(download_gigabytes * 1e9), fit, is_measured ? "Measured with onhand" : "Not measured with onhand", note];
+  return item(name, facts, obstacle ? "" : pickButton("Download", name));
 }
 
 async function listModels() {
   const { installed, recommended } = await api("GET", "models");
   const fill = (list, items, none) => $(list).replaceChildren(...(items.length ? items : [make("li", { className: "muted" }, none)]));
-  fill("#installed", installed.map((it) => item(it.name, `${size(it.bytes)} · ${SUPPORT[it.tools]}`, it.current ? "" : "Use")), "None yet.");
-  fill("#recommended", recommended.map((it) => item(it.name, `${size(it.gigabytes * 1e9)} · ${it.note}`, "Download")), "You have them all.");
+  fill("#installed", installed.map(installedItem), "None yet.");
+  fill("#recommended", recommended.map(recommendedItem), "You have them all.");
 }
 
 /** Shows the model in use, and waits for a switch if one is under way. */
