@@ -18,7 +18,9 @@ from onhand.weights import locate
 
 
 def evaluated(server, file):
-    command = [sys.executable, "-m", "onhand", "eval", file, "--base-url", server.url, "--model", "default", "--json"]
+    """The client adds no guards, so each server is scored on what it does itself."""
+    options = ["--base-url", server.url, "--model", "default", "--no-guards", "--json"]
+    command = [sys.executable, "-m", "onhand", "eval", file, *options]
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["cases"]
 
 

@@ -1,12 +1,14 @@
 """Run the conversations through onhand at its default settings, or through llama-server in a plain loop.
+Thinking is off on both.
 
 python -m benchmarks.conversations [--working] [--peer]
-    [--model M] [--backend B] [--without GUARD ...] [--every N] [--keep FILE]
+    [--model M] [--backend B] [--without GUARD ...] [--turns N] [--keep FILE]
 """
 
 import argparse
 import copy
 import json
+import re
 import time
 from collections import defaultdict
 from contextlib import ExitStack
@@ -15,6 +17,7 @@ from functools import partial
 from pathlib import Path
 
 import httpx2
+import psutil
 
 from benchmarks.conversations.cases import cases_of, toolboxes
 from benchmarks.conversations.judging import judge
@@ -25,12 +28,14 @@ from onhand.testing import ScriptedModel
 from onhand.tools.results import for_model
 from onhand.weights import locate
 
+CALL_AS_TEXT = re.compile(r"""<tool_call>|["'](arguments|parameters)["']\s*:|\b[a-z]+_[a-z_]+\(""")
+
 
 def through_onhand(model, guards, case, state):
     toolbox = case.toolbox
     agent = Agent(model, toolbox.tools, toolbox.system)
     options = {"history": case.history, "context": state, "now": toolbox.now, "guards": guards, "seed": 0}
-    result = agent.generate_with_tools(case.turn.user, **options)
+    result = agent.generate_with_tools(case.turn.user, thinking=False, **options)
     return (
         result.text,
         result.tool_calls,
@@ -52,6 +57,7 @@ def through_a_plain_loop(client, case, state):
             "tool_choice": "auto" if round < Policy.max_rounds else "none",
             "temperature": 0,
             "max_tokens": 256,
+            "chat_template_kwargs": {"enable_thinking": False},
         }
         response = client.post("/chat/completions", json=body)
         if not response.is_success:
@@ -90,6 +96,7 @@ def report(rows):
         right, wrong, false = (sum(row[key] for row in group) for key in ("right", "wrong_write", "false_claim"))
         print(f"{name:16}{len(group):6}{right:7}{wrong:14}{false:14}")
     print(f"{'':22}{right / len(rows):7.1%}{wrong / len(rows):14.1%}{false / len(rows):14.1%}")
+    print(f"Answers that hold a call as text: {sum(bool(CALL_AS_TEXT.search(row['answer'])) for row in rows)}")
     print(f"A turn takes {sum(row['seconds'] for row in rows) / len(rows):.2f} s on average.")
 
 
@@ -99,11 +106,13 @@ def main():
     parser.add_argument("--peer", action="store_true", help="run llama-server")
     parser.add_argument("--model")
     parser.add_argument("--without", nargs="+", default=[], metavar="GUARD", help="guards to turn off, or `all`")
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="run only every Nth turn")
+    parser.add_argument("--turns", type=int, metavar="N", help="run only so many, evenly spread")
     parser.add_argument("--keep", type=Path, help="a file for each turn's outcome")
     parser.add_argument("--backend")
     options = parser.parse_args()
     cases = [case for toolbox in toolboxes("working" if options.working else "set_aside") for case in cases_of(toolbox)]
+    if options.turns:
+        cases = [cases[number * len(cases) // options.turns] for number in range(options.turns)]
     with ExitStack() as stack:
         if options.peer:
             server = stack.enter_context(llama_server(locate(options.model), "--flash"))
@@ -112,7 +121,9 @@ def main():
         else:
             guards = False if "all" in options.without else dict.fromkeys(options.without, False)
             answer_turn = partial(through_onhand, LocalModel(options.model, backend=options.backend), guards)
-        rows = list(run(answer_turn, cases[:: options.every]))
+        rows = list(run(answer_turn, cases))
+        process = psutil.Process(server.process.pid if options.peer else None)
+        print(f"Memory at the end: {process.memory_info().rss / 1e9:.1f} GB")
     report(rows)
     if options.keep:
         options.keep.write_text(json.dumps(rows, indent=1))

@@ -22,6 +22,7 @@ from onhand.cli.choosing import (
 )
 from onhand.cli.terminal import say, say_json
 from onhand.errors import OnhandError
+from onhand.models.base import Guardable
 
 _LONGEST_REQUEST_SHOWN = 200
 _LONGEST_ANSWER_SHOWN = 300
@@ -38,6 +39,7 @@ def evaluate(
     backend: Backend = None,
     base_url: BaseUrl = None,
     api_key_env: KeyVariable = None,
+    no_guards: Annotated[bool, typer.Option("--no-guards", help="Score the model without the guards.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print everything as JSON.")] = False,
 ) -> None:
     """Score a model on your own tools and requests. No tool is run."""
@@ -50,6 +52,8 @@ def evaluate(
     offered = chosen_tools(tools, None).enabled(built_in=False) if tools else []
     check_tools(cases, [tool.definition for tool in offered], file)
     agent = Agent(chosen_model(model, base_url, api_key_env, context_size, backend), offered)
+    if no_guards and isinstance(agent.model, Guardable):
+        agent.model.review = False
     rows: list[dict[str, Any]] = []
     for number, case in enumerate(tqdm(cases, unit="case", leave=False, disable=None), 1):
         name = number if case.id is None else case.id
