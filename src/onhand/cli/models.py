@@ -25,11 +25,28 @@ def list_models() -> None:
     """Show the installed models, and how each supports tools."""
     from onhand.models.tool_support import tool_support_or_unreadable as support
 
-    rows = [(model.name, f"{model.size / 1e6:,.0f} MB", support(model.path)) for model in weights.installed()]
+    rows = []
+    for model in weights.installed():
+        origin = f"from {model.keeper}" if model.keeper else ""
+        rows.append((model.name, f"{model.size / 1e6:,.0f} MB", support(model.path), origin))
     if rows:
-        say_table([("MODEL", "SIZE", "TOOLS"), *rows])
+        say_table([("MODEL", "SIZE", "TOOLS", ""), *rows])
     else:
         say(f"No model is installed. `onhand models pull` fetches {weights.DEFAULT_MODEL}.")
+
+
+@app.command()
+def recommend() -> None:
+    """Show some good, openly licensed models, and whether each fits this machine."""
+    from onhand.assistant.catalog import CATALOG
+
+    rows = []
+    for model in CATALOG:
+        download = "installed" if model.is_installed else f"{model.download_gigabytes:.1f} GB"
+        measured = "yes" if model.is_measured else "no"
+        rows.append((model.name, download, model.obstacle or "yes", measured, model.note))
+    say_table([("MODEL", "DOWNLOAD", "FITS HERE", "MEASURED", ""), *rows])
+    say("`onhand models pull MODEL` fetches one.")
 
 
 @app.command()
