@@ -93,6 +93,15 @@ class CallOdds:
 
 
 @dataclass(frozen=True)
+class TokenOdds:
+    piece: bytes
+    log_chance: float
+    """By the model's own logits. It is 0 for a token that the model was given."""
+    alternatives: tuple["TokenOdds", ...] = ()
+    """The likeliest tokens in its place."""
+
+
+@dataclass(frozen=True)
 class ReplyEnd:
     """The last event of one model reply. The agent folds these into `Done`."""
 
@@ -100,6 +109,9 @@ class ReplyEnd:
     usage: Usage
     shortlist: list[str] | None = None
     echo: Echo | None = None
+    stop_text: str = ""
+    """The one of the request's that ended the reply."""
+    token_odds: tuple[TokenOdds, ...] = ()
 
 
 ParseEvent = TextDelta | ReasoningDelta | CallStarted | ArgumentsDelta | CallReady | Restart

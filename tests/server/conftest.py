@@ -2,6 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from onhand.server.access import Access
 from onhand.server.app import create_app
 from onhand.server.served import Served
 from tests.support.serving import serving
@@ -17,5 +18,5 @@ def real(real_model):
 def serve():
     with ExitStack() as stack:
         yield lambda model, queue_size=32, **options: stack.enter_context(
-            serving(create_app(Served(model, ["gpt-4o"], queue_size), **options))
+            serving(create_app(Served(model, ["gpt-4o"], queue_size), Access(**options)))
         )

@@ -11,11 +11,12 @@ import pytest
 from onhand import LocalModel, OnhandError
 from onhand.events import ReplyEnd, ReplyStart
 from onhand.messages import Usage
-from onhand.server import sse
+from onhand.server import streams
+from onhand.server.access import Access
 from onhand.server.app import listen
 from onhand.testing import ScriptedModel, call
 from tests.support import cases
-from tests.support.serving import events_in, function
+from tests.support.serving import damaged, events_in, function
 
 PATH = "/v1/chat/completions"
 HELLO = {"messages": [{"role": "user", "content": "Hi"}]}
@@ -65,7 +66,7 @@ def test_reasoning_has_its_own_field(serve):
     ("extra", "param"),
     [
         ({"n": 2}, "n"),
-        ({"logprobs": True}, "logprobs"),
+        ({"top_logprobs": 21}, "top_logprobs"),
         ({"temperature": "hot"}, "temperature"),
         ({"max_tokens": 0}, "max_tokens"),
         ({"tool_choice": "any"}, "tool_choice"),
@@ -82,19 +83,8 @@ def test_what_cannot_be_honoured_is_named(serve, extra, param):
 
 def test_no_damage_to_a_body_gives_a_500(serve, tiny_path):
     client, generator = serve(LocalModel(tiny_path, threads=1)), random.Random(0)
-    junk = [None, True, -1, 1e400, "", "\ud800", "x" * 300, [], {}, [[]], {"a": None}, [{"type": "text"}], 10**30]
-
-    def damaged(value):
-        if not isinstance(value, dict | list) or not value or generator.random() < 0.15:
-            return generator.choice(junk)
-        key = generator.choice(list(value) if isinstance(value, dict) else range(len(value)))
-        value = value.copy()
-        value[key] = damaged(value[key])
-        return value
-
-    bodies = [
-        damaged(case["body"] | {"seed": 1, "stop": ["a"]}) for case in generator.choices(cases("requests"), k=400)
-    ]
+    chosen = generator.choices(cases("requests"), k=400)
+    bodies = [damaged(case["body"] | {"seed": 1, "stop": ["a"]}, generator) for case in chosen]
     for content in [*map(json.dumps, bodies), b"\xff", "", "[" * 100_000]:
         limited = content[:-1] + ', "max_completion_tokens": 3}' if content[-1:] == "}" else content
         assert client.post(PATH, content=limited).status_code in (200, 400, 404), content
@@ -128,10 +118,30 @@ def test_foreign_hosts_and_origins_are_refused(serve):
         assert client.get("/v1/models", headers=headers).status_code == status
 
 
+def test_a_site_or_a_name_is_admitted_exactly_and_only_to_the_api(serve):
+    site = "http://localhost:3000"
+    client = serve(ScriptedModel([]), origins=[site], hosts=["host.docker.internal"], api_key="sesame")
+    asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "x-api-key"}
+    preflight = client.options("/v1/messages", headers={"Origin": site} | asking)
+    assert (preflight.status_code, preflight.headers["Access-Control-Allow-Origin"]) == (200, site)
+    assert client.get("/v1/models", headers={"Origin": site}).headers["Access-Control-Allow-Origin"] == site
+    for header, name, other, option in [
+        ("Origin", site, f"{site}0", "--allow-origin"),
+        ("Host", "host.docker.internal:8642", "host.docker.internal.example", "--allow-host"),
+    ]:
+        key = {"x-api-key": "sesame"}
+        assert client.get("/api/tags", headers={header: name} | key).status_code == 200
+        assert option in client.get("/api/tags", headers={header: other} | key).json()["error"]
+        for path in ("/", "/app/conversations", "/health"):
+            assert client.get(path, headers={header: name} | key).status_code == 403
+    with pytest.raises(OnhandError, match="exact origin"):
+        Access(origins=["*"])
+
+
 def test_serving_beyond_loopback_needs_a_key(serve):
     with pytest.raises(OnhandError, match="needs a key"):
         listen("0.0.0.0", 0, None)
-    client = serve(ScriptedModel([]), api_key="sesame", public=True)
+    client = serve(ScriptedModel([]), api_key="sesame", is_public=True)
     assert client.get("/health").status_code == 200
     for key, status in [("sesame", 200), ("wrong", 401)]:
         assert (
@@ -160,7 +170,7 @@ def test_past_the_queue_a_client_is_told_to_retry(serve):
 
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_client_that_leaves_cancels_its_request(serve, stream, monkeypatch):
-    monkeypatch.setattr(sse, "_KEEP_ALIVE_SECONDS", 0.01)
+    monkeypatch.setattr(streams, "_KEEP_ALIVE_SECONDS", 0.01)
     model, body = Stuck(), json.dumps(HELLO | {"stream": stream})
     client = serve(model, queue_size=0)
     with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=10) as connection:

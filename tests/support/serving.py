@@ -34,3 +34,16 @@ def events_in(response):
 def function(name, description="", **properties):
     schema = {"type": "object", "properties": properties, "required": list(properties)}
     return {"type": "function", "function": {"name": name, "description": description, "parameters": schema}}
+
+
+_JUNK = [None, True, -1, 1e400, "", "\ud800", "x" * 300, [], {}, [[]], {"a": None}, [{"type": "text"}], 10**30]
+
+
+def damaged(value, generator):
+    """A copy of a body with junk in one place."""
+    if not isinstance(value, dict | list) or not value or generator.random() < 0.15:
+        return generator.choice(_JUNK)
+    key = generator.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    value = value.copy()
+    value[key] = damaged(value[key], generator)
+    return value

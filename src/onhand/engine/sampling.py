@@ -19,6 +19,8 @@ class Sampler:
     seed: int | None = None
     presence_penalty: float = 0.0
     frequency_penalty: float = 0.0
+    repetition_penalty: float = 1.0
+    """What a seen token's logit is divided by, or multiplied by if it is negative."""
     logit_bias: Mapping[int, float] = field(default_factory=dict)
     seen: Counter[int] = field(default_factory=Counter)
     """The tokens that the penalties count."""
@@ -30,10 +32,9 @@ class Sampler:
         self._random = np.random.default_rng(None if self.seed is None else self.seed % 2**64)
 
     def pick(self, logits: Logits) -> int:
-        if self.logit_bias or (self.seen and (self.presence_penalty or self.frequency_penalty)):
-            logits = logits.copy()
-            logits[list(self.logit_bias)] += list(self.logit_bias.values())
-            logits[list(self.seen)] -= [self.presence_penalty + self.frequency_penalty * n for n in self.seen.values()]
+        has_penalties = self.presence_penalty or self.frequency_penalty or self.repetition_penalty != 1
+        if self.logit_bias or (self.seen and has_penalties):
+            logits = self._adjusted(logits)
         best = int(logits.argmax())
         if self.temperature <= 0 or logits[best] == -np.inf or best in self.decisive:
             return best
@@ -47,3 +48,11 @@ class Sampler:
         mass = np.cumsum(np.exp((logits[tokens] - logits[best]).astype(np.float64) / self.temperature))
         total = mass[np.searchsorted(mass, self.top_p * mass[-1])]
         return int(tokens[np.searchsorted(mass, self._random.random() * total)])
+
+    def _adjusted(self, logits: Logits) -> Logits:
+        logits = logits.copy()
+        seen = list(self.seen)
+        logits[seen] *= np.where(logits[seen] > 0, 1 / self.repetition_penalty, self.repetition_penalty)
+        logits[seen] -= [self.presence_penalty + self.frequency_penalty * count for count in self.seen.values()]
+        logits[list(self.logit_bias)] += list(self.logit_bias.values())
+        return logits

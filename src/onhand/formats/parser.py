@@ -97,6 +97,10 @@ class Parser:
         events, self._events = self._events, []
         return events
 
+    def keep_opening_space(self) -> None:
+        """For text that goes on from other text."""
+        self._spoken[TextDelta] = []
+
     def close(self) -> list[ParseEvent]:
         self._cursor.closed = True
         return self.feed("")

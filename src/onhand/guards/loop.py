@@ -52,7 +52,7 @@ def prepared(model: Model, request: Request) -> Request:
 
 def _guards_for(model: Model, request: Request) -> list[type[Guard]]:
     guards = chosen_guards(request.guards)
-    if not isinstance(model, Guardable) or not model.review:
+    if not isinstance(model, Guardable) or not model.review or request.is_raw:
         return []
     return guards if isinstance(model, Steerable) else [guard for guard in guards if guard.guards_any_model]
 

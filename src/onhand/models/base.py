@@ -5,16 +5,18 @@ import queue
 import threading
 from collections.abc import Callable, Collection, Generator, Mapping, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Protocol, runtime_checkable
 
-from onhand.errors import RequestError
+from onhand.errors import ContextOverflowError, RequestError
 from onhand.events import ReplyEnd, ReplyEvent
 from onhand.messages import Message, Schema, ToolCall, ToolDefinition, Usage
 from onhand.workers import CANCEL_POLL_SECONDS
 
 DEFAULT_TEMPERATURE = 0.7
+_CHARACTERS_IN_A_TOKEN = 4
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,11 @@ class Request:
     min_p: float | None = None
     presence_penalty: float = 0.0
     frequency_penalty: float = 0.0
+    repetition_penalty: float = 1.0
+    logprobs: int | None = None
+    """If given, a local model reports the odds of its prose's tokens, each with this many alternatives."""
+    is_raw: bool = False
+    """Whether a local model goes on from the text of the messages as it is, with no template and no guards."""
     logit_bias: Mapping[int, float] = field(default_factory=dict)
     seed: int | None = None
     max_tokens: int | None = None
@@ -138,6 +145,21 @@ class Steerable(Guardable, Protocol):
         """For each tool's name, its log-probability if the reply begins with a call."""
 
 
+@runtime_checkable
+class Counting(Protocol):
+    def count_tokens(self, request: Request) -> int:
+        """Those of its prompt."""
+
+
+def count_tokens(model: Model, request: Request) -> int:
+    """An estimate, where the tokenizer is not at hand or the prompt is beyond the context."""
+    if isinstance(model, Counting):
+        with suppress(ContextOverflowError):
+            return model.count_tokens(request)
+    parts = [message.to_dict() for message in request.messages] + [tool.to_dict() for tool in request.tools]
+    return len(str(parts)) // _CHARACTERS_IN_A_TOKEN
+
+
 def relay(
     start: Callable[[Callable[[ReplyEvent], None]], Future[None]], cancel: threading.Event
 ) -> Generator[ReplyEvent, None, None]:
@@ -163,4 +185,4 @@ def relay(
 
 def clip_by_estimate(text: str, max_tokens: int) -> str:
     """`Model.clip` for a model whose tokenizer we do not have."""
-    return text[: max_tokens * 4]
+    return text[: max_tokens * _CHARACTERS_IN_A_TOKEN]

@@ -26,6 +26,7 @@ def body_of(request: Request, model: str, origin: str, signs_calls: bool) -> dic
         "top_k": request.top_k,
         "presence_penalty": request.presence_penalty,
         "frequency_penalty": request.frequency_penalty,
+        "repetition_penalty": request.repetition_penalty != 1 and request.repetition_penalty,
         "logit_bias": dict(request.logit_bias),
         "response_format": schema and {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}},
     }

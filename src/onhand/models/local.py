@@ -173,6 +173,9 @@ class LocalModel:
         scores: list[float] = self._scheduler.submit(self._scoring(prompt, names)).result()
         return scores
 
+    def count_tokens(self, request: Request) -> int:
+        return len(self._prompter.build(request).tokens)
+
     def tokens_of(self, request: Request, reply: Message) -> tuple[Prompt, list[int]]:
         """The prompt that the model is given for a request, and the tokens that it would write for this reply."""
         prompt = self._prompter.build(request, [call.name for call in reply.tool_calls])

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from onhand.events import CallOdds, CallReady, ParseEvent, ReplyEvent
+from onhand.events import CallOdds, CallReady, ParseEvent, ReplyEvent, TokenOdds
 from onhand.messages import ToolCall
 
 Logits = NDArray[np.float32]
@@ -22,6 +22,15 @@ _NEGLIGIBLE = 12
 def log_chance(logits: Logits, token: int) -> float:
     best = logits.max()
     return float(logits[token] - best - np.log(np.exp(logits[logits > best - _NEGLIGIBLE] - best).sum()))
+
+
+def odds_of(token: int, logits: Logits | None, alternatives: int, pieces: list[bytes]) -> TokenOdds:
+    if logits is None:
+        return TokenOdds(pieces[token], 0.0, (TokenOdds(pieces[token], 0.0),)[:alternatives])
+    offset = log_chance(logits, token) - float(logits[token])
+    likeliest = sorted(np.argpartition(-logits, alternatives)[:alternatives], key=lambda other: -logits[other])
+    others = tuple(TokenOdds(pieces[other], float(logits[other]) + offset) for other in likeliest)
+    return TokenOdds(pieces[token], float(logits[token]) + offset, others)
 
 
 def margin_of(logits: Logits, token: int) -> float:

@@ -23,6 +23,7 @@ from onhand.models.shortlist import MOST_SHOWN, Catalog
 
 _USUAL_REPLY = 1024
 _LEAST_REPLY = 16
+_MOST_CHARACTERS_IN_A_TOKEN = 16
 _MOST_NAMED = 48  # beyond this a list of all the names costs more time than it wins calls
 _ALL_NAMES = "You can call any of these tools: {}."
 _BASE_MODEL = Traits(PROMPTED, False, False, False, False, False, None)
@@ -63,6 +64,8 @@ class Prompter:
 
     def build(self, request: Request, also: Sequence[str] = ()) -> Prompt:
         """`also` names tools to show beyond a shortlist."""
+        if request.is_raw:
+            return self._raw(request)
         if request.tools and not self.formats:
             raise RequestError(
                 "This is a base model: it has no chat template, so it cannot call tools. Choose an instruct model."
@@ -103,14 +106,8 @@ class Prompter:
             if not request.drop_old_turns or fits(messages)
             else newest_turns(messages, fits, self.context_size)
         )
-        prompt = prompt_of(kept)
-        if prompt is None or len(prompt.tokens) + _LEAST_REPLY > self.context_size:
-            subject = "The latest message" if request.drop_old_turns else "The conversation"
-            needed = f"takes {len(prompt.tokens):,} tokens, which is" if prompt else "is"
-            raise ContextOverflowError(
-                f"{subject}, with the system text and tools, {needed} too much for a context of "
-                f"{self.context_size:,} tokens. Shorten it, or use a larger context size."
-            )
+        subject = "The latest message" if request.drop_old_turns else "The conversation"
+        prompt = self._with_room_to_reply(prompt_of(kept), f"{subject}, with the system text and tools,")
         system = [it for it in kept if it.role == "system"]
         tokens = prompt.tokens
 
@@ -132,6 +129,23 @@ class Prompter:
         if prompt.traits.reasoning and prompt.thought == "open":
             text = prompt.traits.reasoning.closer + text
         return [token for part in text.split(BREAK) for token in self._vocabulary.encode_more(part)]
+
+    def _raw(self, request: Request) -> Prompt:
+        """The caller has applied a template of its own, so a marker in the text is that token."""
+        text = "".join(message.content for message in request.messages)
+        prompt = None
+        if len(text) <= self.context_size * _MOST_CHARACTERS_IN_A_TOKEN:
+            prompt = Prompt(self._vocabulary.encode(text), audience=request.audience, traits=_BASE_MODEL)
+        return self._with_room_to_reply(prompt, "The prompt")
+
+    def _with_room_to_reply(self, prompt: Prompt | None, subject: str) -> Prompt:
+        if prompt is None or len(prompt.tokens) + _LEAST_REPLY > self.context_size:
+            needed = f"takes {len(prompt.tokens):,} tokens, which is" if prompt else "is"
+            raise ContextOverflowError(
+                f"{subject} {needed} too much for a context of {self.context_size:,} tokens. "
+                "Shorten it, or use a larger context size."
+            )
+        return prompt
 
     def _shortlist(self, request: Request, messages: list[Message]) -> list[str]:
         few = [tool.name for tool in request.callable_tools]
@@ -162,7 +176,7 @@ class Prompter:
         self, messages: list[Message], tools: list[ToolDefinition], thinking: bool | None, aside: str = ""
     ) -> Prompt | None:
         """None if the messages are so long that tokenising them would be a waste of time."""
-        if sum(map(size, messages)) > self.context_size * 16:
+        if sum(map(size, messages)) > self.context_size * _MOST_CHARACTERS_IN_A_TOKEN:
             return None
         guarded = [self._guarded(message) for message in messages]
         if not self.formats:

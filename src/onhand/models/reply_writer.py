@@ -10,14 +10,14 @@ from onhand.engine.jobs import Work
 from onhand.engine.sampling import Sampler
 from onhand.engine.sequence import ReplySequence
 from onhand.engine.vocabulary import BREAK, Transcriber
-from onhand.events import CallReady, CallStarted, Notice, Opening, ParseEvent, ReplyEnd, ReplyEvent, Restart
+from onhand.events import CallReady, CallStarted, Notice, Opening, ParseEvent, ReplyEnd, ReplyEvent, Restart, TokenOdds
 from onhand.formats.parser import Parser
 from onhand.messages import Usage
 from onhand.models.bare_calls import FIRST_CHARACTERS, BareCallWatch
 from onhand.models.base import Request
 from onhand.models.guessing import Guesses
 from onhand.models.json_keys import UniqueKeys
-from onhand.models.odds import Tracer, margin_of
+from onhand.models.odds import Tracer, margin_of, odds_of
 from onhand.models.progress import Progress
 from onhand.models.prompting import Prompt, Prompter, map_strings
 from onhand.models.reply_format import ReplyFormat
@@ -59,12 +59,15 @@ class ReplyWriter:
         forms = format.forms_in_prose if may_be_prose else format.forms
         reasoning = format.reasoning if prompt.thought == "open" else None
         self._parser = Parser(forms, request.callable_tools, constrained=True, reasoning=reasoning)
+        if request.is_raw:
+            self._parser.keep_opening_space()
         self._watch = BareCallWatch(request.tools if may_be_prose else ())
         self._progress = Progress(request, self._parser)
         self._transcriber = Transcriber(format.vocabulary, format.markers)
         self._tracer = Tracer()
         self._keys = UniqueKeys() if request.answer_schema is not None else None
         self._tokens: list[int] = []
+        self._token_odds: list[TokenOdds] = []
         self._thought_tokens = 0
         self._looped_tokens = 0
         self._is_closing = False
@@ -139,8 +142,11 @@ class ReplyWriter:
         events = progress.advance(self._transcriber.add(token))
         if was_reasoning:
             self._thought_tokens = len(self._tokens)
-        if self._keys and not (progress.calling or parser.in_reasoning):
+        is_prose = not (progress.calling or parser.in_reasoning)
+        if self._keys and is_prose:
             self._keys.add(piece)
+        if self._request.logprobs is not None and is_prose and not was_reasoning:
+            self._token_odds.append(odds_of(token, logits, self._request.logprobs, self._vocabulary.pieces))
         self._tracer.observe(token, piece, logits, was_in_call, parser.in_call)
         self._pass_on(events)
         for event in events:
@@ -185,7 +191,8 @@ class ReplyWriter:
             )
         if self._guesses:
             self._guesses.remember(b"".join(self._vocabulary.pieces[token] for token in self._tokens))
-        self._emit(ReplyEnd(finish, self._usage(), self._prompt.shortlist))
+        end = ReplyEnd(finish, self._usage(), self._prompt.shortlist)
+        self._emit(replace(end, stop_text=self._stop_texts.reached, token_odds=tuple(self._token_odds)))
 
     def _usage(self) -> Usage:
         written = Usage(completion_tokens=self._progress.total, steps=self._sequence.steps)
@@ -218,6 +225,7 @@ def _sampler_for(request: Request) -> Sampler:
         seed=request.seed,
         presence_penalty=request.presence_penalty,
         frequency_penalty=request.frequency_penalty,
+        repetition_penalty=request.repetition_penalty,
         logit_bias=request.logit_bias,
     )
 

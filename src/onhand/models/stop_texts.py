@@ -10,7 +10,8 @@ class StopTexts:
     def __init__(self, texts: Sequence[str]) -> None:
         self._finder = Finder(texts)
         self._cursor = Cursor()
-        self.reached = False
+        self.reached = ""
+        """The text that has been reached, if any."""
 
     def pass_on(self, events: Iterable[ReplyEvent], last: bool = False) -> Iterator[ReplyEvent]:
         for event in events:
@@ -27,7 +28,6 @@ class StopTexts:
         if self.reached:
             return
         self._cursor.closed = closed
-        text, found = self._finder.scan(self._cursor)
-        self.reached = bool(found)
+        text, self.reached = self._finder.scan(self._cursor)
         if text:
             yield TextDelta(text)

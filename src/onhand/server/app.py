@@ -14,28 +14,27 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from onhand.errors import OnhandError
-from onhand.server import openai
+from onhand.server import dialects
+from onhand.server.access import Access, is_loopback
 from onhand.server.chat import ChatApp
 from onhand.server.errors import ApiError, json_response
-from onhand.server.guard import Guard, is_loopback
+from onhand.server.guard import Guard
 from onhand.server.served import Served
+from onhand.server.wires import wire_of
 
 
-def create_app(
-    served: Served, api_key: str | None = None, public: bool = False, chat: ChatApp | None = None
-) -> ASGIApp:
+def create_app(served: Served, access: Access | None = None, chat: ChatApp | None = None) -> ASGIApp:
     async def health(_: Request) -> Response:
         return json_response({"status": "ok"})
 
     async def refuse(request: Request, error: Any) -> Response:
         if isinstance(error, HTTPException):
             error = ApiError(error.status_code, f"{error.detail}: {request.method} {request.url.path[:200]}")
-        return ApiError.of(error).response()
+        return wire_of(request.url.path).refusal(ApiError.of(error))
 
-    routes = [Route("/health", health), *openai.routes(served), *(chat.routes() if chat else ())]
-    return Guard(
-        Starlette(routes=routes, exception_handlers={OnhandError: refuse, HTTPException: refuse}), api_key, public
-    )
+    routes = [Route("/health", health), *dialects.routes(served), *(chat.routes() if chat else ())]
+    app = Starlette(routes=routes, exception_handlers={OnhandError: refuse, HTTPException: refuse})
+    return Guard(app, access or Access())
 
 
 def listen(host: str, port: int, api_key: str | None) -> socket.socket:

@@ -1,4 +1,4 @@
-"""A refusal, in the shape that OpenAI's clients understand."""
+"""A refusal, before any dialect has worded it."""
 
 import json
 from typing import Any
@@ -25,12 +25,3 @@ class ApiError(OnhandError):
         if isinstance(error, ContextOverflowError):
             return cls(400, str(error), param="messages", code="context_length_exceeded")
         return cls(400 if isinstance(error, RequestError | ToolDefinitionError) else 503, str(error))
-
-    @property
-    def body(self) -> dict[str, Any]:
-        kind = {429: "rate_limit_error", 503: "server_error"}.get(self.status, "invalid_request_error")
-        return {"error": {"message": str(self), "type": kind, "param": self.param, "code": self.code}}
-
-    def response(self) -> Response:
-        headers = {429: {"Retry-After": "2"}, 401: {"WWW-Authenticate": "Bearer"}}.get(self.status)
-        return json_response(self.body, self.status, headers)

@@ -1,49 +1,55 @@
 """What every request must get past, whatever its route."""
 
 import asyncio
-import hmac
-import ipaddress
 
 from starlette.datastructures import Headers
+from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from onhand.server.access import Access
 from onhand.server.errors import ApiError
-from onhand.server.sse import event_text
+from onhand.server.wires import is_api, usual_path, wire_of
 
 LARGEST_BODY = 8 << 20
 
 
-def is_loopback(host: str) -> bool:
-    try:
-        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
-
-
-def has_secret(given: str, secret: str) -> bool:
-    return hmac.compare_digest(given.encode(), secret.encode())
-
-
 class Guard:
-    """Refuses other sites' pages, clients without the key and huge bodies; and cancels work for a client that left.
+    """Refuses other sites' pages, clients without the key and huge bodies; and cancels work for a client that left."""
 
-    `public` says that the server is reachable under names that it cannot know. It then has a key.
-    """
-
-    def __init__(self, app: ASGIApp, api_key: str | None, public: bool) -> None:
-        self._app, self._api_key, self._public = app, api_key, public
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app = app
+        self._access = access
+        self._admit_across_origins = CORSMiddleware(
+            self._admit, list(access.origins), allow_methods=["*"], allow_headers=["*"], allow_private_network=True
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        path = usual_path(scope["path"])
+        scope = {**scope, "path": path}
+        headers = Headers(scope=scope)
         try:
-            self._check(scope["path"], Headers(scope=scope))
+            self._access.check_site(headers, is_api(path))
+        except ApiError as error:
+            return await wire_of(path).refusal(error)(scope, receive, send)
+        if is_api(path) and headers.get("origin") in self._access.origins:
+            return await self._admit_across_origins(scope, receive, send)
+        return await self._admit(scope, receive, send)
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope)
+        try:
+            if is_api(scope["path"]):
+                self._access.check_key(headers)
+            if int(headers.get("content-length", 0)) > LARGEST_BODY:
+                raise _too_large()
             body = await _body(receive)
         except ApiError as error:
-            return await error.response()(scope, receive, send)
-        if body is None:
-            return None
-        return await self._serve(scope, body, receive, send)
+            await wire_of(scope["path"]).refusal(error)(scope, receive, send)
+            return
+        if body is not None:
+            await self._serve(scope, body, receive, send)
 
     async def _serve(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
         sent: Message = {}
@@ -61,33 +67,18 @@ class Guard:
             await asyncio.wait([work, gone], return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:  # the server is stopping
             error = ApiError(503, "The server is shutting down.", code="shutting_down")
+            wire = wire_of(scope["path"])
             if not sent:
-                await error.response()(scope, receive, send)
-            elif sent.get("more_body") and scope["path"].startswith("/v1"):
-                await send({"type": "http.response.body", "body": event_text(error.body).encode()})
+                await wire.refusal(error)(scope, receive, send)
+            elif sent.get("more_body") and is_api(scope["path"]):
+                await send(
+                    {"type": "http.response.body", "body": wire.framing.text_of(wire.error_event(error)).encode()}
+                )
             raise
         finally:
             gone.cancel()
             work.cancel()
         return work.result() if work.done() else None
-
-    def _check(self, path: str, headers: Headers) -> None:
-        # A page can reach loopback by pointing its own name at it, so the name must be one of ours.
-        host = headers.get("host", "")
-        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-        if not self._public and not is_loopback(name):
-            raise ApiError(403, "This server answers only to localhost.", code="foreign_host")
-        if headers.get("origin") not in (None, f"http://{host}", f"https://{host}"):
-            raise ApiError(403, "Pages from other sites may not use this server.", code="foreign_origin")
-        scheme, _, key = headers.get("authorization", "").partition(" ")
-        if (
-            self._api_key
-            and path.startswith("/v1")
-            and not (scheme.lower() == "bearer" and has_secret(key, self._api_key))
-        ):
-            raise ApiError(401, "Send this server's API key as a Bearer token.", code="invalid_api_key")
-        if int(headers.get("content-length", 0)) > LARGEST_BODY:
-            raise _too_large()
 
 
 def _too_large() -> ApiError:

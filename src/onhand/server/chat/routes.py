@@ -22,12 +22,12 @@ from onhand.assistant.workbench import Workbench
 from onhand.errors import OnhandError
 from onhand.inputs import first_problem
 from onhand.models.base import Model
+from onhand.server.access import has_secret
 from onhand.server.chat.picker import Picker
 from onhand.server.chat.runs import Run
 from onhand.server.chat.views import views
 from onhand.server.errors import ApiError, json_response
-from onhand.server.guard import has_secret
-from onhand.server.sse import send_events
+from onhand.server.streams import send_events
 from onhand.store import conversations, settings
 from onhand.tools.builtin.search import PROVIDERS
 
