@@ -85,7 +85,7 @@ DIALECTS = {
     "anthropic": Dialect(
         "/v1/messages",
         {
-            "model": "claude-sonnet-4-5",
+            "model": "claude-sonnet-5-5",
             "max_tokens": 100,
             "system": [{"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}],
             "messages": _ANTHROPIC,

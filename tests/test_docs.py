@@ -7,6 +7,7 @@ ROOT = Path(__file__).parent.parent
 EXAMPLES = {
     f"{page.stem}-{number}": code
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if page.name != "server.md"  # its recipes need a server, so the tests of clients run them
     for number, code in enumerate(re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.M | re.S))
 }
 

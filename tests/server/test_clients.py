@@ -72,7 +72,7 @@ def test_pydantic_ai(url, stream):
 
 
 @either_way
-@pytest.mark.parametrize("model", ["openai:gpt-5", "openai-chat:gpt-5", "anthropic:claude-sonnet-4-5"])
+@pytest.mark.parametrize("model", ["openai:gpt-6.1-sol", "openai-chat:gpt-6.1-sol", "anthropic:claude-sonnet-5-5"])
 def test_pydantic_ai_with_an_output_type_does_not_loop(url, model, stream):
     from pydantic import BaseModel
     from pydantic_ai import Agent
@@ -90,8 +90,10 @@ def test_pydantic_ai_with_an_output_type_does_not_loop(url, model, stream):
 @either_way
 def test_the_agents_sdk(url, stream):
     import agents
+    import openai
 
     async def run():
+        agents.set_default_openai_client(openai.AsyncOpenAI())  # its own would outlive this event loop
         agent = agents.Agent(name="Helper", tools=[agents.function_tool(get_weather), agents.WebSearchTool()])
         if not stream:
             return await agents.Runner.run(agent, QUESTION)
@@ -131,7 +133,7 @@ def test_anthropic(url, stream):
     import anthropic
 
     client = anthropic.Anthropic()
-    options = {"model": "claude-sonnet-4-5", "messages": [{"role": "user", "content": QUESTION}]}
+    options = {"model": "claude-sonnet-5-5", "messages": [{"role": "user", "content": QUESTION}]}
     options["tools"] = [anthropic.beta_tool(get_weather).to_dict()]
 
     def reply():

@@ -158,7 +158,7 @@ def test_a_repetition_penalty_changes_prose_and_no_call(real):
         )
         return choice["message"]
 
-    chant = "Write the word cat ten times."
+    chant = "Repeat this exactly: cat cat cat cat"
     assert message(chant, repeat_penalty=5)["content"].count("cat") < message(chant)["content"].count("cat")
     functions = [{"name": "get_weather", "parameters": SCHEMA}]
     called = message("Weather in Walla Walla?", functions=functions, repetition_penalty=5, max_tokens=-1)

@@ -48,7 +48,10 @@ def _anthropic_error(error: ApiError) -> Json:
     # Its clients shorten a conversation when they read these words.
     opening = "prompt is too long: " if error.code == "context_length_exceeded" else ""
     kind = _ANTHROPIC_ERRORS.get(error.status, "invalid_request_error")
-    return {"type": "error", "error": {"type": kind, "message": f"{opening}{error}"}}
+    fields: Json = {"type": kind, "message": f"{opening}{error}"}
+    if error.param == "thread":  # on reading this, a tool runner sends the whole conversation instead
+        fields["details"] = {"error_code": "thread_unsupported_request"}
+    return {"type": "error", "error": fields}
 
 
 def _ollama_error(error: ApiError) -> Json:

@@ -81,7 +81,7 @@ class _Body(reading.OwnOptions, reading.Sampling):
 
 
 def read_request(content: bytes) -> Asked:
-    body = reading.validated(_Body, content, {})
+    body = reading.validated(_Body, content, {"thread": (), "compaction": ()})
     system = [Message("system", part.text) for part in body.system if not part.text.startswith(_BILLING_LINE)]
     turns = [message for given in body.messages for message in _messages_in(given)]
     # A last message of the assistant's is the start of the reply.
