@@ -82,6 +82,7 @@ def train(file: GgufFile, packs: Sequence[Pack], checkpoint: Path, learning_rate
             torch.save(state, checkpoint.with_suffix(".part"))
             checkpoint.with_suffix(".part").replace(checkpoint)
             progress.report()
+            _give_back_freed_memory()
     return network.adapter()
 
 
@@ -111,6 +112,12 @@ def _reuse_freed_memory() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, _KEPT_BYTES)
+
+
+def _give_back_freed_memory() -> None:
+    """Packs differ in size, so the gaps that they leave would add up to several times what a step needs."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _device() -> torch.device:
