@@ -16,7 +16,7 @@ from onhand import Message, ToolDefinition
 from onhand.backends.llama_cpp.weights import LlamaWeights
 from onhand.engine.embeddings import WordVectors
 from onhand.engine.vocabulary import Vocabulary
-from onhand.models.shortlist import Catalog
+from onhand.retrieval.catalog import Catalog
 from onhand.weights import locate
 
 

@@ -10,7 +10,7 @@ from benchmarks import bfcl
 from onhand import Message, ToolCall, ToolDefinition, ToolParameter
 from onhand.evaluation.cases import Case, read_cases
 from onhand.models.base import Request
-from onhand.models.words import stems_in
+from onhand.retrieval.words import stems_in
 from onhand.values import as_text
 
 _HERE = Path(__file__).parent

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from onhand.agent import Agent
 from onhand.errors import (
     ContextOverflowError,
+    DocumentError,
     ModelError,
     OnhandError,
     RequestError,
@@ -31,6 +32,8 @@ from onhand.tools.tool import ToolLike, tool, toolbox
 if TYPE_CHECKING:
     from onhand.models.local import LocalModel
     from onhand.models.remote import RemoteModel
+    from onhand.retrieval.documents import Documents
+    from onhand.retrieval.embeddings import embed
     from onhand.tools.mcp import McpTools
 
 __all__ = [
@@ -41,6 +44,8 @@ __all__ = [
     "Context",
     "ContextOverflowError",
     "Conversation",
+    "DocumentError",
+    "Documents",
     "Done",
     "Event",
     "Intervention",
@@ -65,9 +70,19 @@ __all__ = [
     "ToolParameter",
     "ToolResult",
     "Usage",
+    "embed",
     "parse_tool_call",
     "tool",
 ]
+
+# These load native runtimes, an HTTP client or the MCP SDK.
+_IMPORTED_AT_FIRST_USE = {
+    "Documents": "retrieval.documents",
+    "LocalModel": "models.local",
+    "McpTools": "tools.mcp",
+    "RemoteModel": "models.remote",
+    "embed": "retrieval.embeddings",
+}
 
 
 def parse_tool_call(text: str, tools: Iterable[ToolLike] | None = None) -> ParsedToolCall:
@@ -82,7 +97,6 @@ def parse_tool_call(text: str, tools: Iterable[ToolLike] | None = None) -> Parse
 
 
 def __getattr__(name: str) -> Any:
-    # On first use, since they load llama.cpp, an HTTP client and the MCP SDK.
-    if module := {"LocalModel": "models.local", "RemoteModel": "models.remote", "McpTools": "tools.mcp"}.get(name):
+    if module := _IMPORTED_AT_FIRST_USE.get(name):
         return getattr(importlib.import_module(f"onhand.{module}"), name)
     raise AttributeError(f"module 'onhand' has no attribute {name!r}")

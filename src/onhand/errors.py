@@ -30,6 +30,10 @@ class ToolDefinitionError(OnhandError, ValueError):
     """A function or schema cannot be offered as a tool."""
 
 
+class DocumentError(OnhandError):
+    """A document could not be read, or the index of documents could not be used."""
+
+
 class TuningError(OnhandError):
     """A model could not be tuned, or came out no better."""
 

@@ -10,3 +10,7 @@ def home() -> Path:
 
     chosen = os.environ.get("ONHAND_HOME")
     return Path(chosen).expanduser().absolute() if chosen else platformdirs.user_data_path("onhand", False)
+
+
+def documents_index() -> Path:
+    return home() / "documents.db"

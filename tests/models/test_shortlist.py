@@ -2,7 +2,7 @@ import pytest
 
 from benchmarks.catalog_cases import paraphrases
 from onhand import Agent, Message, ToolCall, ToolDefinition, ToolParameter
-from onhand.models.shortlist import MOST_SHOWN, Catalog
+from onhand.retrieval.catalog import MOST_SHOWN, Catalog
 from onhand.server.app import create_app
 from onhand.server.served import Served
 from tests.support import calls_of

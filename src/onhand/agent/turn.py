@@ -28,7 +28,7 @@ from onhand.events import (
     TextDelta,
 )
 from onhand.messages import FinishReason, Intervention, Message, ToolCall, ToolCallingResult, ToolResult, Usage
-from onhand.models.base import Model, Request
+from onhand.models.base import Model, Request, endpoint_of
 from onhand.models.history import latest_results
 from onhand.tools.results import for_model
 from onhand.tools.runner import Approver, Runner, failed
@@ -65,9 +65,16 @@ class Turn:
     shortlist: list[str] | None = None
 
     def runner(self, loop: asyncio.AbstractEventLoop | None, cancel: threading.Event) -> Runner:
-        policy, said = self.policy, (*self.request.messages, *self.messages)
         return Runner(
-            self.tools, self.approve, policy.context, policy.on_tool_error, loop, cancel, self.timed_out, said
+            self.tools,
+            self.approve,
+            context=self.policy.context,
+            on_tool_error=self.policy.on_tool_error,
+            loop=loop,
+            cancel=cancel,
+            timed_out=self.timed_out,
+            conversation=(*self.request.messages, *self.messages),
+            results_leave=bool(endpoint_of(self.model)),
         )
 
     def run(self, loop: asyncio.AbstractEventLoop | None, cancel: threading.Event) -> Events:

@@ -12,6 +12,7 @@ from onhand.assistant.toolfiles import functions_in
 from onhand.errors import OnhandError
 from onhand.folders import home
 from onhand.store import settings
+from onhand.tools.builtin import documents
 from onhand.tools.builtin.search import destination
 from onhand.tools.tool import Tool, toolbox
 from onhand.tools.trust import Target, find_target, with_trust, without_approval
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from onhand.tools.mcp.server import Server
 
 _ON_BY_DEFAULT = ("calculator", "get_current_datetime")
-_OFFLINE = (builtins.calculator, builtins.get_current_datetime, builtins.get_device_info)
+_OFFLINE = (builtins.calculator, builtins.get_current_datetime, builtins.get_device_info, builtins.search_documents)
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,8 @@ class Workbench:
             own = switches.of_function(tool.name, self._file_of[tool.name])
         else:
             source = "built-in"
-            own = switches.of_built_in(tool.name, tool.name in _ON_BY_DEFAULT)
+            has_documents = tool.name == documents.NAME and documents.are_any_added()
+            own = switches.of_built_in(tool.name, tool.name in _ON_BY_DEFAULT or has_documents)
             sends = built_in_sends.get(tool.name, "")
         return Entry(tool, source, own.enabled.is_on(stored), own.trusted.is_on(stored), sends, own)
 

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from onhand.cli import ask, chat, doctor, evaluate, models, serve, settings, tools, tune
+from onhand.cli import ask, chat, docs, doctor, evaluate, models, serve, settings, tools, tune
 from onhand.cli.terminal import note, say
 from onhand.errors import OnhandError
 
@@ -30,6 +30,7 @@ app.command("eval")(evaluate.evaluate)
 app.command()(tune.tune)
 app.command()(settings.settings)
 app.command()(doctor.doctor)
+app.add_typer(docs.app, name="docs")
 app.add_typer(models.app, name="models")
 app.add_typer(tools.app, name="tools")
 

@@ -1,12 +1,11 @@
 """An answer is true to the results: it uses a good one, and gives a failure's real reason."""
 
-import re
 from dataclasses import replace
 from functools import cached_property
 
 from onhand.guards.asking import report_failure
 from onhand.guards.context.exchanges import Step, text_of_arguments
-from onhand.guards.context.records import records_in, stems_of
+from onhand.guards.context.records import facts_in, passages_in, records_in
 from onhand.guards.guard import Guard, Redirect
 from onhand.guards.requests import in_prose
 from onhand.models.base import Request
@@ -57,8 +56,8 @@ class AnswersGuard(Guard):
         return Redirect(reason, replace(in_prose(request), messages=messages, lead=_FINDINGS_LEAD, thinking=False))
 
     def _check_reason(self, failure: Step, text: str) -> Redirect | None:
-        wanted = _facts_in(failure.reason) - _facts_in(text_of_arguments(failure.call))
-        if len(wanted & _facts_in(text)) >= _SHARE_OF_REASON * len(wanted):
+        wanted = facts_in(failure.reason) - facts_in(text_of_arguments(failure.call))
+        if len(wanted & facts_in(text)) >= _SHARE_OF_REASON * len(wanted):
             return None
         reason = "The answer did not give the reason for the failure."
         return Redirect(reason, say=report_failure(self.situation, failure))
@@ -71,14 +70,14 @@ class AnswersGuard(Guard):
 
     def _ignores_results(self, text: str) -> bool:
         if not self._has_used_results:
-            self._has_used_results = len(self._findings) < _FEWEST_FACTS or bool(self._findings & _facts_in(text))
+            self._has_used_results = len(self._findings) < _FEWEST_FACTS or bool(self._findings & facts_in(text))
         return not self._has_used_results
 
     @cached_property
     def _findings(self) -> set[str]:
         """The words and numbers that the latest read has added to what the user said."""
         situation = self.situation
-        if situation.has_tried_to_write:
+        if situation.has_tried_to_write or passages_in(situation.turn):  # passages may well lack the answer
             return set()
         steps = situation.turn.steps
         old = [situation.turn.user.content, *(f"{step.call.name} {text_of_arguments(step.call)}" for step in steps)]
@@ -87,9 +86,4 @@ class AnswersGuard(Guard):
         if len(steps[-1].result) >= _SHORT_RESULT:
             old += [exchange.answer for exchange in situation.exchanges[-2:-1]]
         found = "\n".join(record.text for record in records_in(steps[-1]))
-        return _facts_in(found) - _facts_in("\n".join(old))
-
-
-def _facts_in(text: str) -> set[str]:
-    words = {stem for stem in stems_of(text) if len(stem) > 2}
-    return words | {number.lstrip("0") for number in re.findall(r"\d+", text)}
+        return facts_in(found) - facts_in("\n".join(old))

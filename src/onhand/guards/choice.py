@@ -11,7 +11,7 @@ from onhand.guards.guard import Guard, Redirect
 from onhand.guards.requests import among
 from onhand.messages import ToolCall, ToolDefinition
 from onhand.models.base import Request
-from onhand.models.shortlist import MOST_SHOWN
+from onhand.retrieval.catalog import MOST_SHOWN
 
 _CLEARLY_BETTER = 0.4
 """In log-odds. A rival that leads by less leaves the model's first choice alone."""

@@ -5,7 +5,7 @@ import re
 from onhand.events import CallOdds
 from onhand.guards.context.exchanges import text_of_arguments
 from onhand.guards.context.parameters import Parameter, arguments_of
-from onhand.guards.context.records import folded
+from onhand.retrieval.words import folded
 from onhand.guards.guard import Guard, Redirect
 from onhand.guards.requests import held_to, written_again
 from onhand.messages import ToolCall

@@ -6,6 +6,7 @@ from onhand.errors import RequestError
 from onhand.guards.amounts import AmountsGuard
 from onhand.guards.answers import AnswersGuard
 from onhand.guards.arithmetic import ArithmeticGuard
+from onhand.guards.attachments import AttachmentsGuard
 from onhand.guards.chains import ChainsGuard
 from onhand.guards.choice import ChoiceGuard
 from onhand.guards.copying import CopyingGuard
@@ -16,11 +17,13 @@ from onhand.guards.identifiers import IdentifiersGuard
 from onhand.guards.placeholders import PlaceholdersGuard
 from onhand.guards.questions import QuestionsGuard
 from onhand.guards.repeats import RepeatsGuard
+from onhand.guards.sources import SourcesGuard
 from onhand.guards.timing import TimingGuard
 from onhand.guards.wanted import WantedGuard
 
 # First whether to call, then which tool, then its values, and last the answer.
 GUARDS: tuple[type[Guard], ...] = (
+    AttachmentsGuard,
     WantedGuard,
     RepeatsGuard,
     ChainsGuard,
@@ -35,6 +38,7 @@ GUARDS: tuple[type[Guard], ...] = (
     AnswersGuard,
     ArithmeticGuard,
     FiguresGuard,
+    SourcesGuard,
 )
 
 

@@ -151,6 +151,11 @@ class Counting(Protocol):
         """Those of its prompt."""
 
 
+def endpoint_of(model: Model) -> str:
+    """Empty for a model on this device."""
+    return str(getattr(model, "base_url", ""))
+
+
 def count_tokens(model: Model, request: Request) -> int:
     """An estimate, where the tokenizer is not at hand or the prompt is beyond the context."""
     if isinstance(model, Counting):

@@ -33,7 +33,7 @@ from onhand.models.prompting import Prompt, Prompter, support_of
 from onhand.models.recommended import recommended_sampling, with_sampling
 from onhand.models.reply_format import ReplyFormat
 from onhand.models.reply_writer import ReplyWriter
-from onhand.models.shortlist import MOST_SHOWN
+from onhand.retrieval.catalog import MOST_SHOWN
 from onhand.weights import DEFAULT_MODEL, locate
 from onhand.workers import after_fork
 

@@ -19,7 +19,7 @@ from onhand.formats.template import ChatTemplate
 from onhand.messages import Message, ToolDefinition
 from onhand.models.base import Request
 from onhand.models.history import in_order, latest_request, newest_turns, size
-from onhand.models.shortlist import MOST_SHOWN, Catalog
+from onhand.retrieval.catalog import MOST_SHOWN, Catalog
 
 _USUAL_REPLY = 1024
 _LEAST_REPLY = 16

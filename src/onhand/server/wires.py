@@ -11,7 +11,7 @@ from onhand.server.streams import Framing
 
 Json = dict[str, Any]
 
-_UNDER_V1 = ("chat", "completions", "responses", "messages", "models")
+_UNDER_V1 = ("chat", "completions", "embeddings", "responses", "messages", "models")
 _ANTHROPIC_ERRORS = {
     401: "authentication_error",
     403: "permission_error",

@@ -52,6 +52,8 @@ class Runner:
     cancel: threading.Event = field(default_factory=threading.Event)
     timed_out: list[ToolCall] = field(default_factory=list)
     conversation: Sequence[Message] = ()
+    results_leave: bool = False
+    """Whether the results go to a model on another machine."""
 
     def run(self, calls: Sequence[ToolCall]) -> Generator[ToolResult, None, None]:
         """The results, in the order of the calls. Async calls overlap; the others run one after another."""
@@ -119,6 +121,8 @@ class Runner:
         return tool, run
 
     def _needs_approval(self, tool: Tool, call: ToolCall) -> bool:
+        if self.results_leave and tool.options.is_private:
+            return True
         confirm = tool.options.confirm
         try:
             if tool.could_leak(call.arguments, self.conversation):

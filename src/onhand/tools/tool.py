@@ -35,6 +35,8 @@ class Options:
     read_only: bool | None = None
     could_leak: Callable[[dict[str, Any], Sequence[Message]], bool] | None = None
     """A test of the arguments and the conversation. If it holds, the call needs approval whatever `confirm` says."""
+    is_private: bool = False
+    """Whether its results are the user's own files, so that each call needs approval if the model is remote."""
 
 
 @dataclass(frozen=True)

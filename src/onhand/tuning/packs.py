@@ -13,7 +13,7 @@ from onhand.models.base import Request
 from onhand.models.history import size
 from onhand.models.local import LocalModel
 from onhand.models.prompting import Prompt
-from onhand.models.shortlist import MOST_SHOWN
+from onhand.retrieval.catalog import MOST_SHOWN
 from onhand.tuning.lessons import Lesson
 
 ROOT = -1

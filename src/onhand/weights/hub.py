@@ -36,17 +36,12 @@ def fetch(wanted: HubName, staging: Path, import_adapter: Callable[[Path, Path],
     if not wanted.file and quant in (None, quants.IMPORTED) and (cached := cached_safetensors(repo)):
         import_model(cached, target, repo)
         return quants.IMPORTED, [target]
-    api = HfApi(headers={"user-agent": "onhand"})  # the client's own tells of other software on the machine
     with _explained(repo):
-        info = api.model_info(repo, timeout=20)
+        info = _client().model_info(repo, timeout=20)
     files = [sibling.rfilename for sibling in info.siblings or ()]
 
     def download(names: list[str]) -> list[Path]:
-        with _explained(repo):
-            return [
-                Path(api.hf_hub_download(repo, name, revision=info.sha, local_dir=staging, tqdm_class=bar_class()))
-                for name in names
-            ]
+        return _download(repo, info.sha, names, staging)
 
     offered = quants.models_among(files)
     if wanted.file:
@@ -84,6 +79,25 @@ def fetch(wanted: HubName, staging: Path, import_adapter: Callable[[Path, Path],
     return quants.IMPORTED, [target]
 
 
+def fetch_files(repo: str, revision: str, names: list[str], staging: Path) -> list[Path]:
+    with _explained(repo):
+        _client().model_info(repo, timeout=5)  # fails at once when offline, where a download would keep trying
+    announce(f"Downloading {repo}")
+    return _download(repo, revision, names, staging)
+
+
+def _download(repo: str, revision: str | None, names: list[str], staging: Path) -> list[Path]:
+    with _explained(repo):
+        return [
+            Path(_client().hf_hub_download(repo, name, revision=revision, local_dir=staging, tqdm_class=bar_class()))
+            for name in names
+        ]
+
+
+def _client() -> HfApi:
+    return HfApi(headers={"user-agent": "onhand"})  # the client's own tells of other software on the machine
+
+
 @contextmanager
 def _explained(repo: str) -> Iterator[None]:
     try:
@@ -103,5 +117,5 @@ def _explained(repo: str) -> Iterator[None]:
     except (httpx2.HTTPError, errors.LocalEntryNotFoundError, ConnectionError) as error:
         raise ModelError(
             f"{repo} is not installed yet, and the Hugging Face Hub could not be reached. "
-            "Connect once to download it, or give the path of a GGUF file."
+            "Connect once to download it, or for a language model give the path of a GGUF file."
         ) from error

@@ -48,10 +48,14 @@ class Description:
 
 
 def read_tokenizer(folder: Path) -> Any:
+    return tokenizer_of((folder / TOKENIZER).read_text("utf-8"))
+
+
+def tokenizer_of(settings: str) -> Any:
     """Version 1 of `tokenizers` is the faster, but Transformers needs an older one, which has no `compile`."""
     from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+    tokenizer = Tokenizer.from_str(settings)
     return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 

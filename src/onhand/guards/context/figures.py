@@ -8,7 +8,7 @@ from itertools import permutations
 from typing import NamedTuple
 
 from onhand.guards.context.exchanges import LONGEST_TEXT
-from onhand.guards.context.records import folded
+from onhand.retrieval.words import folded
 from onhand.guards.context.situation import Situation
 from onhand.reading import read_numbers
 

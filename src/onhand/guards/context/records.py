@@ -2,27 +2,19 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from onhand.guards.context.exchanges import Step
+from onhand.guards.context.exchanges import Exchange, Step
 from onhand.guards.effects import words_of_name
-from onhand.models.words import stems_in
+from onhand.retrieval.words import folded, stems_in
+from onhand.tools.builtin import documents
 from onhand.reading import read_numbers
 
 _ROOT_LETTERS = 5
 _LONGEST_RESULT = 100_000
-
-
-def folded(text: str) -> str:
-    """In lower case and without accents."""
-    if text.isascii():
-        return text.lower()
-    decomposed = unicodedata.normalize("NFKD", text.casefold())
-    return "".join(character for character in decomposed if not unicodedata.combining(character))
 
 
 def stems_of(text: str) -> set[str]:
@@ -36,6 +28,11 @@ def stems_of_name(name: str) -> set[str]:
 def roots_of(text: str) -> set[str]:
     """Words that begin alike count as one, which joins some across languages, such as "priority" and "prioridad"."""
     return {stem[:_ROOT_LETTERS] for stem in stems_of(text)}
+
+
+def facts_in(text: str) -> set[str]:
+    words = {stem for stem in stems_of(text) if len(stem) > 2}
+    return words | {number.lstrip("0") for number in re.findall(r"\d+", text)}
 
 
 def numbers_in(text: str) -> set[float]:
@@ -86,6 +83,13 @@ def records_in(step: Step) -> list[Record]:
         fields, text = found[0]
         found = [(fields and step.call.arguments | fields, f"{text} | {_text_of(step.call.arguments)}")]
     return [Record(fields, text, step.call.name) for fields, text in found]
+
+
+def passages_in(exchange: Exchange) -> list[Record]:
+    """What its searches of documents found, if it did nothing else."""
+    if any(step.call.name != documents.NAME for step in exchange.steps):
+        return []
+    return [record for step in exchange.steps for record in records_in(step) if "source" in record.fields]
 
 
 def _text_of(fields: dict[str, Any]) -> str:

@@ -177,7 +177,7 @@ class Situation:
         return isinstance(self._model, Steerable) and is_fitted(name, self._model.fingerprint)
 
     def draft(self, request: Request) -> ToolCall | None:
-        """The call that the model would write for a request that requires one. Nobody sees it."""
+        """The call that the model would write for a request, if any. Nobody sees it."""
         brief = replace(request, max_call_tokens=_LONGEST_DRAFT, max_tokens=1, parallel_tool_calls=False)
         call = None
         with suppress(MissingCallError), closing(self._model.reply(brief)) as events:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from onhand.messages import Message
-from onhand.models.words import stems_in
+from onhand.retrieval.words import stems_in
 
 _RECENT_CHARACTERS = 12_000
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"

@@ -9,7 +9,7 @@ from onhand.guards.fitted.evidence import Evidence
 from onhand.guards.fitted.probes import numbers
 from onhand.messages import ToolCall, ToolDefinition
 from onhand.models.odds import SURE, logistic
-from onhand.models.words import stems_in
+from onhand.retrieval.words import stems_in
 
 
 class Signals(NamedTuple):

@@ -12,7 +12,7 @@ from onhand.guards.context.situation import Situation
 from onhand.guards.effects import effect_of
 from onhand.guards.fitted.probes import numbers
 from onhand.messages import ToolDefinition
-from onhand.models.words import prose_in, words_in
+from onhand.retrieval.words import prose_in, words_in
 from onhand.reading import read_durations, read_numbers
 
 _CODE = re.compile(r"\b[A-Z]{1,5}-?\d\d+|#\d+")

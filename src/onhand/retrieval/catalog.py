@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from onhand.messages import Message, ToolDefinition
-from onhand.models.words import prose_in, stem, words_in
+from onhand.retrieval.words import prose_in, stem, words_in
 
 Scores = NDArray[np.floating[Any]]
 

@@ -1,7 +1,8 @@
-"""The words of a request or a tool, for comparing one with the other."""
+"""The words of a request, a tool or a passage, for comparing one with another."""
 
 import re
 import string
+import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -42,3 +43,17 @@ def prose_in(schema: Any) -> Iterator[str]:
 
 def stems_in(text: str) -> set[str]:
     return set(map(stem, words_in(text)))
+
+
+def folded(text: str) -> str:
+    """In lower case and without accents."""
+    if text.isascii():
+        return text.lower()
+    decomposed = unicodedata.normalize("NFKD", text.casefold())
+    return "".join(character for character in decomposed if not unicodedata.combining(character))
+
+
+def terms_in(text: str) -> list[str]:
+    """What a passage is looked up by: the stems of its words, and its numbers."""
+    plain = folded(text)
+    return [*map(stem, words_in(plain)), *re.findall(r"\d+", plain)]

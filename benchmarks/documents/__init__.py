@@ -1,0 +1,1 @@
+"""Questions over documents of every kind. The documents and questions are model-written."""

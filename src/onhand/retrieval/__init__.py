@@ -1,0 +1,1 @@
+"""Find documents and tools by their words and their meaning together."""

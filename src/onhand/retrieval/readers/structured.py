@@ -1,0 +1,103 @@
+"""Read files that are text already: plain, CSV, HTML and Markdown."""
+
+import csv
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from onhand.errors import DocumentError
+from onhand.inputs import read_text
+from onhand.retrieval.passages import Passage
+from onhand.retrieval.readers.outline import Outline, labelled_row
+
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_UNSEEN = ("script", "style", "template", "noscript", "nav", "svg")
+_BLOCKS = {
+    *("address", "article", "aside", "blockquote", "br", "caption", "dd", "div", "dt", "figcaption", "footer"),
+    *("header", "hr", "li", "main", "p", "pre", "section", "summary", "table", "td", "th", "title"),
+    *_HEADINGS,
+}
+
+
+def read_plain(path: Path) -> list[Passage]:
+    return [Passage(_text_of(path))]
+
+
+def read_csv(path: Path) -> Iterator[Passage]:
+    """Rows are numbered as a spreadsheet shows them."""
+    text = _text_of(path)
+    first_line = text.lstrip().partition("\n")[0]
+    delimiter = max(",;\t", key=first_line.count)
+    names: list[str] = []
+    try:
+        for number, cells in enumerate(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter), 1):
+            if any(names):
+                yield Passage(labelled_row(names, cells), section=f"row {number}")
+            else:
+                names = cells
+    except csv.Error as error:
+        raise DocumentError(f"{path} is not valid CSV: {error}.") from error
+
+
+def read_html(path: Path) -> list[Passage]:
+    from w3lib.encoding import html_to_unicode
+
+    return _parts_of_html(html_to_unicode(None, path.read_bytes())[1], path)
+
+
+def read_markdown(path: Path) -> list[Passage]:
+    from markdown_it import MarkdownIt
+
+    # With HTML off, a placeholder such as <your name> stays in the text.
+    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
+    return _parts_of_html(markdown.render(_text_of(path)), path)
+
+
+def _text_of(path: Path) -> str:
+    text = read_text(path)
+    if "\0" in text:
+        raise DocumentError(f"{path} is not UTF-8 text.")
+    return text
+
+
+def _parts_of_html(html: str, path: Path) -> list[Passage]:
+    from lxml import etree
+
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    root = etree.fromstring(html.encode(), parser)
+    if root is None:
+        return []
+    if parser.error_log.filter_from_fatals():
+        raise DocumentError(f"{path} is damaged: {parser.error_log.filter_from_fatals()[0].message}")
+    etree.strip_elements(root, *_UNSEEN, with_tail=False)
+    for line_break in root.iter("br"):
+        line_break.text = " "
+
+    outline = Outline()
+    pieces: list[str] = []
+    walk = etree.iterwalk(root, events=("start", "end"))
+    for event, element in walk:
+        if element.tag in _BLOCKS:
+            outline.add_paragraph(" ".join("".join(pieces).split()))
+            pieces.clear()
+        if event == "end":
+            pieces.append(element.tail or "")
+        elif element.tag in _HEADINGS:
+            outline.add_heading(_text_within(element))
+            walk.skip_subtree()
+        elif element.tag == "pre":
+            outline.add_paragraph("".join(element.itertext()))
+            walk.skip_subtree()
+        elif element.tag == "table" and element.find(".//table") is None:
+            outline.add_paragraph(" ".join(map(_text_within, element.iter("caption"))))
+            outline.add_table([list(map(_text_within, row.iter("td", "th"))) for row in element.iter("tr")])
+            walk.skip_subtree()
+        else:
+            pieces.append(element.text or "")
+    outline.add_paragraph(" ".join("".join(pieces).split()))
+    return outline.parts()
+
+
+def _text_within(element: Any) -> str:
+    return " ".join("".join(element.itertext()).split())
