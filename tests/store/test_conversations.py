@@ -1,6 +1,8 @@
 import pytest
 
+from onhand.messages import Message, ToolCall
 from onhand.store import conversations
+from onhand.store.conversations import Record
 
 
 def add(text, id=None, replacing=None, last_seen=0):
@@ -45,3 +47,54 @@ def test_a_question_does_not_turn_tools_back_on():
     conversations.set_tools(id, False)
     add("Two", id)
     assert not conversations.get(id).tools
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("It is **very** cold", "is very cold"),
+        ("**Note**: run `ls`, then _wait_.", "note: ls, wait."),
+        ("See [the tides](https://sea.example/a_b), today", "tides, today"),
+        ("Trains leave the old station hourly", "hourly trains"),
+        ("Zürich", "zurich"),
+        ("Zu\u0308rich", "ZÜRICH"),
+        ("Zurich", "zürich"),
+        ("Łódź and Tromsø", "lodz tromso"),
+        ("It’s late", "it's"),
+        ("3*4 in __init__", "3*4 __init__"),
+    ],
+)
+def test_search_finds_words_as_they_are_shown(text, query):
+    id, _ = add("Title")
+    conversations.save(id, Record(Message("assistant", text)))
+    add("Another")
+    assert [found.id for found in conversations.search(query)] == [id]
+
+
+def test_search_needs_every_word_and_looks_in_the_title_calls_results_and_errors():
+    id, _ = add("How warm is it?")
+    conversations.rename(id, "Café plans")
+    conversations.save(id, Record(Message("assistant", tool_calls=(ToolCall("1", "forecast", {"city": "Genève"}),))))
+    conversations.save(id, Record(Message("tool", "Drizzle", tool_call_id="1")))
+    conversations.save(id, Record(Message("assistant"), {"ending": "error", "error": "Overloaded."}))
+    add("Snow")
+    assert [found.id for found in conversations.search("cafe warm forecast geneve drizzle overloaded")] == [id]
+    assert conversations.search("drizzle snow") == []
+
+
+def test_marks_that_change_a_letter_of_another_script_are_kept():
+    add("がき")
+    assert len(conversations.search("がき")) == 1
+    assert conversations.search("かき") == []
+
+
+def test_the_title_follows_an_edit_of_the_first_question_until_it_is_renamed():
+    id, first = add("One")
+    _, second = add("One", id)
+    _, second = add("Two", id, replacing=second.id, last_seen=second.id)
+    assert conversations.get(id).title == "One"
+    _, first = add("Uno", id, replacing=first.id, last_seen=second.id)
+    assert conversations.get(id).title == "Uno"
+    conversations.rename(id, "Counting")
+    add("Eins", id, replacing=first.id, last_seen=first.id)
+    assert conversations.get(id).title == "Counting"

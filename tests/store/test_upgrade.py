@@ -10,11 +10,12 @@ from pathlib import Path
 
 import pytest
 
+from onhand import OnhandError
 from onhand.assistant import export
 from onhand.assistant.chat import Answer
 from onhand.assistant.workbench import Workbench
 from onhand.server.chat import user_token
-from onhand.store import conversations, settings
+from onhand.store import conversations, schema, settings
 from onhand.testing import ScriptedModel
 from tests.support import mcp_server
 
@@ -96,3 +97,47 @@ def test_switches_hold_and_trust_that_went_by_name_asks_again(tmp_path, monkeypa
         assert {name for name, entry in entries.items() if entry.trusted} == {"read_url"}
         workbench.set_enabled("open_window", True)
         assert workbench.entries()["open_window"].enabled
+
+
+def ids_found(query):
+    return [conversation.id for conversation in conversations.search(query)]
+
+
+def change(home, statement, *values):
+    with closing(sqlite3.connect(home / "onhand.db")) as database, database:
+        database.execute(statement, values)
+
+
+def test_old_messages_are_found_by_results_and_without_accents():
+    assert ids_found("zero division") == [1]
+    assert ids_found("grusse") == [4]
+    assert ids_found("unlock_door denied") == [3]
+
+
+def test_a_conversation_that_is_deleted_after_the_upgrade_leaves_nothing_in_the_file(home):
+    for number in range(200):
+        text = f"Confidential{number} " * (number % 40 + 1)
+        message = json.dumps({"role": "tool", "content": text})
+        change(home, "INSERT INTO messages VALUES (NULL, 3, '', ?, '{}')", message)
+    assert ids_found("confidential199") == [3]
+    conversations.delete(3)
+    assert b"confidential" not in (home / "onhand.db").read_bytes().lower()
+
+
+def test_a_damaged_message_does_not_hold_the_upgrade_back(home):
+    change(home, "UPDATE messages SET message = CAST(? AS TEXT) WHERE id = 25", b"\xff{")
+    assert ids_found("zero division") == [1]
+
+
+def test_what_is_salvaged_from_an_old_file_can_be_searched(home):
+    change(home, "DROP TABLE settings")
+    with pytest.raises(OnhandError, match="the 23 messages"):
+        ids_found("")
+    assert ids_found("zero division") == [1]
+
+
+def test_a_file_that_cannot_be_written_is_read_as_it_is(home):
+    with closing(sqlite3.connect(f"{(home / 'onhand.db').as_uri()}?mode=ro", uri=True)) as database:
+        schema.migrate(database)
+        assert database.execute("PRAGMA user_version").fetchone() == (4,)
+        assert database.execute("SELECT count(*) FROM messages").fetchone() == (23,)

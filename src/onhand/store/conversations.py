@@ -10,9 +10,20 @@ from onhand.errors import RequestError
 from onhand.messages import Message
 from onhand.store.database import DamagedError, transaction
 from onhand.store.schema import BAD_ROW
+from onhand.store.words import fold, searchable_text, storable
 
 _LONGEST_TITLE = 80
 _COLUMNS = "id, title, updated, tools, sent_to"
+# The conversations from which no word is missing.
+_SEARCH = f"""
+    SELECT {_COLUMNS} FROM conversations
+    WHERE NOT EXISTS (
+        SELECT 1 FROM json_each(:words) AS word
+        WHERE NOT instr(fold(title), word.value)
+        AND NOT EXISTS (SELECT 1 FROM messages WHERE conversation = conversations.id AND instr(folded, word.value))
+    )
+    ORDER BY updated DESC LIMIT :limit OFFSET :offset
+"""
 
 
 class NotFoundError(RequestError):
@@ -49,12 +60,8 @@ def _conversation(row: tuple[int, str, float, int, str]) -> Conversation:
     return Conversation(row[0], row[1], row[2], bool(row[3]), row[4])
 
 
-def _storable(text: str) -> str:
-    return text.encode(errors="replace").decode()
-
-
 def _title(text: str) -> str:
-    line = _storable(" ".join(text[:1000].split()))
+    line = storable(" ".join(text[:1000].split()))
     return line if len(line) <= _LONGEST_TITLE else line[: _LONGEST_TITLE - 1] + "…"
 
 
@@ -67,13 +74,15 @@ def get(id: int) -> Conversation:
 
 
 def search(text: str = "", limit: int = 100, offset: int = 0) -> list[Conversation]:
-    """The latest first. A scan, since an index would keep pieces of deleted conversations."""
-    holding = "instr(fold(title), :text) OR id IN (SELECT conversation FROM messages WHERE instr(folded, :text))"
-    query = f"SELECT {_COLUMNS} FROM conversations WHERE {holding if text.strip() else 1} ORDER BY updated DESC"
+    """Those that have every word of `text`, in the title or in any message, with the latest first.
+
+    It is a scan, since an index would keep pieces of deleted conversations.
+    """
+    words = sorted(set(fold(text).split()), key=len, reverse=True)  # a long word rules most of them out
+    values = {"words": json.dumps(words, ensure_ascii=False), "limit": limit, "offset": offset}
     with transaction() as database:
-        database.create_function("fold", 1, str.casefold)
-        values = {"text": _storable(text.strip().casefold()), "limit": limit, "offset": offset}
-        return list(map(_conversation, database.execute(f"{query} LIMIT :limit OFFSET :offset", values)))
+        database.create_function("fold", 1, fold)
+        return list(map(_conversation, database.execute(_SEARCH, values)))
 
 
 def rename(id: int, title: str) -> None:
@@ -118,10 +127,21 @@ def add_question(
         # Writing first locks the file, so that no other process can add a message between the check and the deletion.
         database.execute("UPDATE conversations SET updated = ?, sent_to = ? WHERE id = ?", (time.time(), sent_to, id))
         if replacing is not None:
+            _retitle(database, id, replacing, text)
             _drop_from(database, id, replacing, last_seen)
         saved = _write(database, id, record)
     record.id = saved
     return id, record
+
+
+def _retitle(database: sqlite3.Connection, id: int, question: int, text: str) -> None:
+    """A title that was taken from the first question changes with it. One that the user gave stays."""
+    query = "SELECT id, message FROM messages WHERE conversation = ? ORDER BY id LIMIT 1"
+    first = database.execute(query, (id,)).fetchone()
+    if first is None or first[0] != question:
+        return
+    old_title = _title(json.loads(first[1])["content"])
+    database.execute("UPDATE conversations SET title = ? WHERE id = ? AND title = ?", (_title(text), id, old_title))
 
 
 def _drop_from(database: sqlite3.Connection, id: int, question: int, last_seen: int) -> None:
@@ -143,6 +163,6 @@ def save(id: int, record: Record) -> None:
 
 def _write(database: sqlite3.Connection, id: int, record: Record) -> int:
     message = record.message
-    folded = "" if message.role == "tool" else _storable(message.content.casefold())
+    folded = searchable_text(message, record.details)
     row = (record.id or None, id, folded, json.dumps(message.to_dict()), json.dumps(record.details))
     return database.execute("INSERT OR REPLACE INTO messages VALUES (?, ?, ?, ?, ?)", row).lastrowid or 0

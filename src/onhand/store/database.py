@@ -8,7 +8,7 @@ from pathlib import Path
 
 from onhand.errors import OnhandError
 from onhand.folders import home
-from onhand.store.schema import is_set_up, migrate
+from onhand.store.schema import error_code, is_set_up, migrate
 
 
 class DamagedError(ValueError):
@@ -31,8 +31,8 @@ def transaction() -> Iterator[sqlite3.Connection]:
             with closing(sqlite3.connect(path, timeout=10)) as connection, connection:
                 if not is_set_up(connection):
                     raise DamagedError
-                migrate(connection)
                 connection.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+                migrate(connection)
                 yield connection
         except (sqlite3.Error, ValueError) as error:
             if not _means_damage(error):
@@ -55,7 +55,7 @@ def _create(path: Path) -> None:
 
 
 def _means_damage(error: Exception) -> bool:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    code = error_code(error)
     # Python gives no code for a value that is not UTF-8.
     in_file = code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "Could not decode" in str(error)
     return in_file or isinstance(error, DamagedError | json.JSONDecodeError | UnicodeDecodeError)

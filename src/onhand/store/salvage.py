@@ -10,9 +10,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from onhand.messages import Message
 from onhand.store.schema import BAD_ROW
 from onhand.store.staging import locked, staged_database
+from onhand.store.words import searchable_text_of_row
 
 _LONGEST_GAP = 10_000
 _UNREADABLE = (sqlite3.Error, *BAD_ROW)
@@ -58,9 +58,10 @@ def _copy_conversations(old: sqlite3.Connection, new: sqlite3.Connection) -> int
     count = 0
     for row in _rows(old, "messages"):
         with suppress(*_UNREADABLE):
-            Message.from_dict(json.loads(row[3]) | json.loads(row[4]))
-            new.execute("INSERT INTO messages VALUES (?, ?, ?, ?, ?)", row)
-            new.execute("INSERT OR IGNORE INTO conversations (id, title) VALUES (?, 'Recovered')", [row[1]])
+            id, conversation, _, message, details = row
+            words = searchable_text_of_row(message, details)  # the old file may be of an older version
+            new.execute("INSERT INTO messages VALUES (?, ?, ?, ?, ?)", (id, conversation, words, message, details))
+            new.execute("INSERT OR IGNORE INTO conversations (id, title) VALUES (?, 'Recovered')", [conversation])
             count += 1
     return count
 

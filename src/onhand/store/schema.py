@@ -3,6 +3,7 @@
 import sqlite3
 
 from onhand.errors import OnhandError
+from onhand.store.words import searchable_text_of_row
 
 # The format's version is the number of these that have been applied. Add to the list; never edit it.
 _MIGRATIONS = [
@@ -22,7 +23,11 @@ _MIGRATIONS = [
         details TEXT NOT NULL
     )""",
     "CREATE INDEX messages_by_conversation ON messages (conversation)",
+    # `folded` now holds a message's words, as `words.py` gives them. The casts let bytes that are damaged through.
+    "UPDATE messages SET folded = searchable_text(CAST(message AS BLOB), CAST(details AS BLOB))",
 ]
+_FIRST_RELEASED_VERSION = 4
+_CANNOT_WRITE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 
 # The tables that every version has had.
 _TABLES = {"settings", "conversations", "messages"}
@@ -32,12 +37,38 @@ BAD_ROW = (ValueError, TypeError, LookupError, AttributeError)
 
 
 def migrate(connection: sqlite3.Connection) -> None:
-    if _version(connection) < len(_MIGRATIONS):
-        connection.execute("BEGIN IMMEDIATE")
-        for migration in _MIGRATIONS[_version(connection) :]:
-            connection.execute(migration)
-        connection.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")
-        connection.commit()
+    """On a disk that is full or read-only, a released version is left as it is, so that it can still be read."""
+    version = _version(connection)
+    if version == len(_MIGRATIONS):
+        return
+    try:
+        _apply_migrations(connection)
+    except sqlite3.OperationalError as error:
+        connection.rollback()
+        if version < _FIRST_RELEASED_VERSION or error_code(error) not in _CANNOT_WRITE:
+            raise
+
+
+def error_code(error: Exception) -> int:
+    """SQLite's primary result code, or 0 if there is none."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _apply_migrations(connection: sqlite3.Connection) -> None:
+    connection.create_function("searchable_text", 2, _searchable_text_or_nothing)
+    connection.execute("BEGIN IMMEDIATE")
+    for migration in _MIGRATIONS[_version(connection) :]:  # read again, since another process may have been first
+        connection.execute(migration)
+    connection.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")
+    connection.commit()
+
+
+def _searchable_text_or_nothing(message: bytes, details: bytes) -> str:
+    """A damaged row is reported when its conversation is opened. It must not keep the others from being upgraded."""
+    try:
+        return searchable_text_of_row(message, details)
+    except BAD_ROW:
+        return ""
 
 
 def is_set_up(connection: sqlite3.Connection) -> bool:
