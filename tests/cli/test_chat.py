@@ -34,7 +34,7 @@ def test_ctrl_c_stops_the_answer_and_not_the_chat(onhand, real_path):
 
 def chat_with(monkeypatch, model, lines):
     """Runs the command. `lines` is a generator, so a test can act between the lines that it types."""
-    monkeypatch.setattr(chat, "chosen_chat_model", lambda *_: model)
+    monkeypatch.setattr(chat, "chosen_chat_model", lambda *_: (model, ""))
     monkeypatch.setattr("builtins.input", lambda _: next(lines, "/quit"))
     chat.chat()
 

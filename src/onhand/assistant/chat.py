@@ -8,8 +8,9 @@ from typing import Literal
 
 from onhand.agent import Agent
 from onhand.agent.options import Policy
+from onhand.assistant.endings import ENDINGS
 from onhand.assistant.recording import Recorder
-from onhand.assistant.workbench import Workbench
+from onhand.assistant.workbench import Entry, Workbench
 from onhand.errors import OnhandError, RequestError
 from onhand.events import Event
 from onhand.messages import Message, ToolCall
@@ -26,11 +27,6 @@ Ask = Callable[[ToolCall, bool], Decision]
 LONGEST_MESSAGE = 500_000
 _LONGEST_REPLY = 8192
 _TOOL_SECONDS = 30
-ENDINGS = {
-    "tool_limit": "The limit on tool calls was reached, so the model answered with what it had.",
-    "length": "The answer was cut off at its length limit.",
-    "cancelled": "Stopped.",
-}
 
 
 class ConsentNeededError(RequestError):
@@ -116,7 +112,9 @@ class Answer:
             replace(it, options=replace(it.options, timeout=it.options.timeout or _TOOL_SECONDS))
             for it in (self._workbench.enabled() if self._tools else ())
         ]
-        return Agent(self._model, tools, chosen.system, lambda call: self._approve(call, ask)).stream(
+        entries = self._workbench.entries()  # as they are now, since a server that is added may rename a tool
+        agent = Agent(self._model, tools, chosen.system, lambda call: self._approve(call, entries[call.name], ask))
+        return agent.stream(
             self.question.message.content,
             history=history_of(self.conversation, self.question.id),
             temperature=chosen.chosen_temperature,
@@ -127,14 +125,14 @@ class Answer:
             cancel=self.cancel,
         )
 
-    def _approve(self, call: ToolCall, ask: Ask) -> Verdict:
-        entry = self._workbench.entries()[call.name]
+    def _approve(self, call: ToolCall, entry: Entry, ask: Ask) -> Verdict:
+        trust = entry.switches.trusted
         risky = entry.tool.could_leak(call.arguments, history_of(self.conversation))
-        if entry.trusted and not risky:  # since this turn began
+        if trust.is_on(settings.read()) and not risky:  # since this turn began
             return True
         decision = ask(call, not risky)
         if decision == "always" and not risky:
-            self._workbench.set_trusted(call.name, True)
+            settings.write({trust.key: True})
         return decision != "deny"
 
 

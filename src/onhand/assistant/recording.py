@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+from onhand.assistant.endings import ending_of
 from onhand.events import CallReady, CallStarted, Done, Event, Notice, ReasoningDelta, Restart, ResultReady, TextDelta
 from onhand.messages import Intervention, Message, ToolResult
 from onhand.store import conversations
@@ -43,11 +44,13 @@ class Recorder:
                 reply.message, self.calling = replace(message, tool_calls=(*message.tool_calls, call)), ""
             case Notice(text):
                 reply.details = reply.details | {"notices": [*reply.details.get("notices", ()), text]}
-            case Intervention(_, reason, call):
-                report = f"Withheld {call}. {reason}" if call else reason
-                reply.details = reply.details | {"checks": [*reply.details.get("checks", ()), report]}
+            case Intervention(_, reason, call) if call:
+                withheld = {"name": call.name, "arguments": call.arguments, "reason": reason}
+                reply.details = reply.details | {"withheld": [*reply.details.get("withheld", ()), withheld]}
+            case Intervention(_, reason):
+                reply.details = reply.details | {"checks": [*reply.details.get("checks", ()), reason]}
             case Done():
-                self.end(event.result.finish_reason)
+                self.end(ending_of(event.result))
                 return self._keep_echoes(event.result.messages)
         if isinstance(event, CallReady) or not reply.id or time.monotonic() - self._saved_at > _SAVE_SECONDS:
             self._save()

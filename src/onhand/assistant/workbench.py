@@ -75,12 +75,15 @@ class Workbench:
     def _add_mcp_file(self, path: Path) -> None:
         from onhand.tools import mcp
 
-        tools = mcp.McpTools(path)
+        self.add_mcp_tools(mcp.McpTools(path))
+
+    def add_mcp_tools(self, tools: "McpTools") -> None:
+        """The servers come first, since another thread may be listing the tools."""
+        for server in tools.servers:
+            self._server_by_fingerprint[server.fingerprint] = server
         self._mcp_sets.append(tools)
         self._mcp_tools += tools
         self.problems += tools.problems
-        for server in tools.servers:
-            self._server_by_fingerprint[server.fingerprint] = server
 
     @cached_property
     def _offline(self) -> list[Tool]:

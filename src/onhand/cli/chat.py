@@ -9,7 +9,6 @@ from typing import Annotated
 import typer
 
 from onhand.assistant.chat import (
-    ENDINGS,
     Answer,
     ConsentNeededError,
     Decision,
@@ -18,6 +17,7 @@ from onhand.assistant.chat import (
     warm,
     why_no_tools,
 )
+from onhand.assistant.endings import ENDINGS, ending_of
 from onhand.assistant.workbench import Workbench
 from onhand.cli.choosing import (
     Backend,
@@ -64,7 +64,8 @@ def chat(
     """Chat in the terminal."""
     with suppress(ImportError):
         importlib.import_module("readline")  # gives `input` editing and the arrow keys
-    session = _Session(chosen_chat_model(model, base_url, api_key_env, context_size, backend), chosen_tools(tools, mcp))
+    chat_model, _ = chosen_chat_model(model, base_url, api_key_env, context_size, backend)
+    session = _Session(chat_model, chosen_tools(tools, mcp))
     note(f"{session.model.name}, on {endpoint_of(session.model) or 'this device'}. /help lists the commands.")
     for latest in conversations.search(limit=1) if resume else ():
         session.open(str(latest.id))
@@ -147,7 +148,7 @@ class _Session:
             note("[Tools were turned off for this conversation elsewhere.]")
         try:
             with closing(answer.events(_ask)) as events:
-                if ending := ENDINGS.get(show(events).finish_reason):
+                if ending := ENDINGS.get(ending_of(show(events))):
                     note(f"[{ending}]")
         finally:
             self.last_seen = max(record.id for record in (answer.question, *answer.recorder.records))

@@ -41,14 +41,19 @@ def chosen_model(
 
 def chosen_chat_model(
     name: str | None, base_url: str | None, api_key_env: str | None, context_size: int | None, backend: str | None
-) -> Model:
-    """The same, but with no option given it may be the remote model that was picked in the app."""
+) -> tuple[Model, str]:
+    """The same, but with no option given it may be the remote model that was picked in the app.
+
+    If that one cannot be used, the local model comes with the reason.
+    """
+    fallback = ""
     try:
         saved = None if name or base_url else picking.saved_remote()
     except OnhandError as error:
-        note(f"[The remote model in the settings is not used. {error}]")
+        fallback = f"The remote model in the settings is not used, so the model on this device answers. {error}"
+        note(f"[{fallback}]")
         saved = None
-    return saved or chosen_model(name, base_url, api_key_env, context_size, backend)
+    return saved or chosen_model(name, base_url, api_key_env, context_size, backend), fallback
 
 
 def chosen_tools(files: list[Path] | None, mcp: list[Path] | None, trust: list[str] | None = None) -> Workbench:

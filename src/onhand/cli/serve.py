@@ -60,7 +60,8 @@ def serve(
         served = Served(
             chosen_model(model, base_url, api_key_env, context_size, backend), alias or (), queue, shortlist
         )
-        chat = ChatApp(chosen_chat_model(model, base_url, api_key_env, context_size, backend), workbench, token)
+        chat_model, fallback = chosen_chat_model(model, base_url, api_key_env, context_size, backend)
+        chat = ChatApp(chat_model, workbench, token, fallback)
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         say(f"Serving {served.name} at {address}/v1")
         say(f"Chat, with a link that is yours alone: {address}/#token={token}")

@@ -21,6 +21,8 @@ from onhand.workers import on_loop, on_thread, run_into, wait_for
 Verdict = bool | str | ToolCall | None
 Approver = Callable[[ToolCall], Verdict | Awaitable[Verdict]]
 
+CANCELLED_BEFORE_RUNNING = "Not run: the turn was cancelled."
+CANCELLED_WHILE_RUNNING = "Cancelled while running. It may or may not have taken effect."
 _ASYNC_TIMEOUT_SECONDS = 30.0
 _log = logging.getLogger("onhand")
 
@@ -84,7 +86,7 @@ class Runner:
         except ToolError as error:
             return failed(call, str(error))
         if self.cancel.is_set():
-            return failed(call, "Not run: the turn was cancelled.")
+            return failed(call, CANCELLED_BEFORE_RUNNING)
 
         timeout = tool.options.timeout
         running = _Running(call, timeout or math.inf)
@@ -103,7 +105,7 @@ class Runner:
 
     def _prepare(self, call: ToolCall) -> tuple[Tool, Callable[[], Any]]:
         if self.cancel.is_set():
-            raise ToolError("Not run: the turn was cancelled.")
+            raise ToolError(CANCELLED_BEFORE_RUNNING)
         tool = self.tools.get(call.name)
         if tool is None:
             raise ToolError(f"There is no tool named {call.name}. The tools are: {', '.join(self.tools) or 'none'}.")
@@ -159,7 +161,7 @@ class Runner:
             return failed(call, message, timed_out=True, **duration)
         if not done:
             future.cancel()
-            return failed(call, "Cancelled while running. It may or may not have taken effect.", **duration)
+            return failed(call, CANCELLED_WHILE_RUNNING, **duration)
         if error is None:
             value = future.result()
             if isinstance(value, Mapping) and value.get("error"):

@@ -1,5 +1,7 @@
 import shutil
-from contextlib import ExitStack
+import socket
+from contextlib import ExitStack, closing
+from functools import partial
 from urllib.parse import urljoin
 
 import pytest
@@ -42,10 +44,12 @@ def browser(request):
 def start(tmp_path):
     """Starts the app on a model, and gives a client that has the token."""
 
-    def start(model, own_tools=True):
+    def start(model, own_tools=True, fallback=""):
         (tmp_path / "mine.py").write_text(TOOLS)
-        chat = ChatApp(model, Workbench([tmp_path / "mine.py"] * own_tools), "sesame")
+        workbench = stack.enter_context(closing(Workbench([tmp_path / "mine.py"] * own_tools)))
+        chat = ChatApp(model, workbench, "sesame", fallback)
         client = stack.enter_context(serving(create_app(Served(model), chat=chat)))
+        stack.callback(chat.close)
         client.headers["Authorization"] = "Bearer sesame"
         return client
 
@@ -56,15 +60,20 @@ def start(tmp_path):
 @pytest.fixture
 def open_tab(browser):
     """Opens an address in one more tab. No test may leave a script error, or a request to another host."""
-    context = browser.new_context()
+    contexts = [browser.new_context()]
     faults = []
 
     def refuse(route):
         faults.append(route.request.url)
         route.abort()
 
-    def open_tab(address):
+    def open_tab(address, in_another_browser=False):
         origin = urljoin(address, "/")
+        context = contexts[0]
+        if in_another_browser:
+            with_token = {"origin": origin.rstrip("/"), "localStorage": [{"name": "token", "value": "sesame"}]}
+            context = browser.new_context(storage_state={"origins": [with_token]})
+            contexts.append(context)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.route(lambda url: not url.startswith(origin), refuse)
@@ -73,8 +82,22 @@ def open_tab(browser):
         return page
 
     yield open_tab
-    context.close()
+    for context in contexts:
+        context.close()
     assert faults == []
+
+
+@pytest.fixture
+def open_elsewhere(open_tab):
+    """Opens an address in another browser, which the first one's tabs hear nothing from."""
+    return partial(open_tab, in_another_browser=True)
+
+
+@pytest.fixture
+def dead_address():
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))  # ours, and not listening
+        yield f"http://127.0.0.1:{silent.getsockname()[1]}"
 
 
 @pytest.fixture

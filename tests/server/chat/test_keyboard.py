@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from onhand.store import conversations, settings
 from onhand.testing import ScriptedModel, call
-from tests.support.page import Pausing, answered, field
+from tests.support.page import Pausing, answered, field, send
 
 MOST_CONTROLS = 40
 
@@ -103,9 +103,56 @@ def test_the_drawer_of_a_narrow_window(visit):
 
 
 def test_show_more_hands_the_focus_to_the_first_conversation_that_it_adds(visit, monkeypatch):
-    monkeypatch.setattr("onhand.server.chat.routes._PAGE_OF_CONVERSATIONS", 1)
+    monkeypatch.setattr("onhand.server.chat.routes.conversations._PAGE_OF_CONVERSATIONS", 1)
     for title in ("Tides", "Ferries"):
         conversations.add_question(None, title, True, "", None)
     page = visit(ScriptedModel([]))
     use(page, "Show more")
     expect(page.get_by_role("link", name="Tides")).to_be_focused()
+
+
+def test_enter_during_an_answer_says_why_nothing_was_sent_and_keeps_the_text(visit):
+    page = visit(model := Pausing())
+    send(page, "One")
+    expect(page.locator("#thread")).to_contain_text("First half,")
+    page.keyboard.type("Two\n")
+    expect(page.locator("#hint")).to_contain_text("an answer is in progress")
+    model.go_on.set()
+    answered(page, "second half.")
+    expect(page.locator("#hint")).to_be_empty()
+    expect(page.locator(".bubble")).to_have_text(["One"])
+    page.keyboard.press("Enter")
+    expect(page.locator(".bubble")).to_have_text(["One", "Two"])
+
+
+@pytest.mark.parametrize("place", ["#new", "#search", "#open-models", "body"])
+def test_escape_stops_an_answer_from_anywhere(visit, place):
+    page = visit(Pausing())
+    send(page, "Go")
+    expect(page.locator("#thread")).to_contain_text("First half,")
+    field(page, "Message").blur()
+    page.locator(place).focus()
+    page.keyboard.press("Escape")
+    answered(page, "Stopped.")
+
+
+def test_escape_that_has_a_nearer_job_leaves_the_answer_going(visit):
+    page = visit(model := Pausing())
+    stops = []
+    page.on("request", lambda request: stops.append(request) if request.url.endswith("/stop") else None)
+    send(page, "Go")
+    expect(page.locator("#thread")).to_contain_text("First half,")
+    use(page, "Settings")
+    expect(page.locator("#settings")).to_be_visible()
+    page.keyboard.press("Escape")
+    tab_to(page, field(page, "Search conversations"), "Shift+Tab")
+    page.keyboard.type("tides")
+    page.keyboard.press("Escape")
+    expect(field(page, "Search conversations")).to_have_value("")
+    page.set_viewport_size({"width": 390, "height": 700})
+    use(page, "Conversations")
+    page.keyboard.press("Escape")
+    expect(page.locator("#sidebar")).to_be_hidden()
+    model.go_on.set()
+    answered(page, "second half.")
+    assert stops == []

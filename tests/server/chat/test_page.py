@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 from onhand import LocalModel
 from onhand.store import settings
 from onhand.testing import ScriptedModel, call
-from tests.support.guarded import GuardedScript
 from tests.support.page import Pausing, agree, answered, exported, field, offered, press, send, type_into
 from tests.support.tiny import write_gguf
 
@@ -131,8 +130,11 @@ def test_edit_regenerate_rename_search_export_and_delete(visit):
     press(page, "Edit and resend")
     type_into(page, "Edited message", "Ferries?")
     press(page, "Resend")
-    answered(page, "The limit on tool calls was reached")
+    answered(page, "Third.")
+    expect(page.locator(".notice")).to_have_count(0)
     expect(page.locator(".bubble")).to_have_text(["Ferries?"])
+    expect(page.locator("#title")).to_have_text("Ferries?")
+    expect(page.locator("#conversations")).to_have_text("Ferries?")
 
     press(page, "Conversation options")
     messages = json.loads(exported(page, "Export JSON"))["messages"]
@@ -141,7 +143,7 @@ def test_edit_regenerate_rename_search_export_and_delete(visit):
     type_into(page, "Title", "Harbour")
     press(page, "Rename")
     expect(page.locator("#title")).to_have_text("Harbour")
-    for query, found in [("tides", "Nothing matches."), ("THIRD", "Harbour")]:
+    for query, found in [("tides", "Nothing matches."), ("THIRD ferries", "Harbour")]:
         type_into(page, "Search conversations", query)
         expect(page.locator("#conversations")).to_have_text(found)
     press(page, "Conversation options")
@@ -187,18 +189,27 @@ def test_an_export_closes_a_code_block_that_was_stopped_and_says_so(visit):
     assert exported(page, "Export Markdown").endswith("```python\nprint(\n```\n\n> Stopped.\n")
 
 
-def test_a_withheld_call_is_shown_under_checks_unless_its_guard_is_off(visit):
-    twice = [call("echo", text="hello"), call("echo", text="hello"), "It said hello."]
-    page = visit(GuardedScript(twice * 2))
-    send(page, "Echo hello")
-    answered(page, "It said hello.")
-    expect(page.locator(".call")).to_have_count(1)
-    page.locator(".checks summary").focus()
-    page.keyboard.press("Enter")
-    expect(page.locator(".checks .plain")).to_be_visible()
-    expect(page.locator(".checks .plain")).to_contain_text("echo")
+def too_small_to_tap(page):
+    controls = page.locator(":is(button, summary, input, select, textarea, nav a, .sources a):visible")
+    sizes = controls.evaluate_all("all => all.map(it => [it.outerHTML, it.offsetWidth, it.offsetHeight])")
+    assert len(sizes) > 5
+    return [html for html, width, height in sizes if min(width, height) < 44]
 
-    settings.update_preferences({"guards_off": "repeats"})
-    send(page, "Echo hello again")
-    expect(page.locator(".call")).to_have_count(3)
-    expect(page.locator(".checks")).to_have_count(1)
+
+def test_on_a_phone_every_control_is_44_px_and_nothing_is_wider_than_the_screen(visit):
+    page = visit(ScriptedModel([call("echo", text="x" * 300), "Done.", call("unlock_door", door="a")]), fallback="Why.")
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert too_small_to_tap(page) == []
+    send(page, "One")
+    answered(page, "Done.")
+    send(page, "Two")
+    expect(page.locator(".asking")).to_be_visible()
+    assert too_small_to_tap(page) == []
+    assert page.locator("#scroller").evaluate("it => it.scrollWidth") == 390
+    for opener in ("#open-options", "#open-models"):
+        page.locator(opener).click()
+        assert too_small_to_tap(page) == []
+        page.keyboard.press("Escape")
+    for name in ("Conversations", "Settings", "Add an MCP server"):
+        press(page, name)
+    assert too_small_to_tap(page) == []

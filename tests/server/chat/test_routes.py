@@ -2,13 +2,14 @@ import re
 import resource
 import signal
 import subprocess
+from contextlib import contextmanager
 
 import httpx2
 import pytest
 
 from onhand.assistant.workbench import Workbench
 from onhand.server.chat import ChatApp
-from onhand.store import conversations
+from onhand.store import conversations, settings
 from onhand.testing import ScriptedModel
 
 
@@ -41,18 +42,24 @@ def test_a_message_meant_for_another_destination_is_neither_stored_nor_sent(star
     assert model.requests == []
 
 
+@contextmanager
+def serve_process(onhand, *options):
+    """`onhand serve` as a process, and a client that has followed its link."""
+    with onhand.start("serve", "--port", 0, *options, stdin=subprocess.DEVNULL) as process:
+        try:
+            process.stdout.readline()
+            address, token = re.search(r"(http\S+)/#token=(\S+)", process.stdout.readline().decode()).groups()
+            headers = {"Authorization": f"Bearer {token}"}
+            with httpx2.Client(base_url=f"{address}/app", headers=headers, timeout=60, trust_env=False) as client:
+                yield process, client
+        finally:
+            process.kill()
+
+
 @pytest.fixture
 def served(onhand, real_path):
-    """`onhand serve` as a process, and a client that has followed its link."""
-    process = onhand.start("serve", "--model", real_path, "--port", 0, stdin=subprocess.DEVNULL)
-    with process:
-        process.stdout.readline()
-        address, token = re.search(r"(http\S+)/#token=(\S+)", process.stdout.readline().decode()).groups()
-        with httpx2.Client(
-            base_url=f"{address}/app", headers={"Authorization": f"Bearer {token}"}, timeout=60, trust_env=False
-        ) as client:
-            yield process, client
-        process.kill()
+    with serve_process(onhand, "--model", real_path) as process_and_client:
+        yield process_and_client
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
@@ -93,3 +100,13 @@ def test_when_the_disk_is_full_a_message_is_refused_and_not_lost(served, home):
     assert sorted(it.id for it in conversations.search()) == acknowledged
     assert all(conversations.records(id)[0].message.content.endswith("word ") for id in acknowledged)
     assert client.post("/questions", json={"text": "Again"}).is_success
+
+
+def test_the_app_is_told_when_the_saved_remote_model_gives_way_to_the_local_one(onhand, tiny_imported, monkeypatch):
+    monkeypatch.delenv("UNSET_KEY", raising=False)
+    remote = {"remote_url": "https://far.example/v1", "remote_model": "large", "remote_key_env": "UNSET_KEY"}
+    settings.update_preferences(remote | {"model": str(tiny_imported)})
+    with serve_process(onhand) as (_, client):
+        state = client.get("/model").json()
+    assert state["endpoint"] == ""
+    assert "is not used" in state["fallback"] and "API key is not set" in state["fallback"]

@@ -1,4 +1,4 @@
-"""A page that has fallen behind another tab, or is reloaded, loses and leaks nothing."""
+"""A page that has fallen behind one in another browser, or is reloaded, loses and leaks nothing."""
 
 import pytest
 from playwright.sync_api import expect
@@ -23,6 +23,7 @@ def remotes(monkeypatch):
         return models[base_url]
 
     monkeypatch.setattr(picking, "open_model", open_model)
+    monkeypatch.setattr(picking, "check_endpoint", lambda *_: None)
     return models
 
 
@@ -49,24 +50,24 @@ def change_setting(page, label, text):
 
 
 @pytest.fixture
-def two_tabs(visit, open_tab):
-    """Two tabs on a conversation of one turn, and their model."""
+def two_tabs(visit, open_elsewhere):
+    """Tabs of two browsers on a conversation of one turn, and their model."""
     model = ScriptedModel(["First.", "Second.", "Third.", "Fourth."])
     older = visit(model)
     send(older, "One")
     answered(older, "First.")
-    newer = open_tab(older.url)
+    newer = open_elsewhere(older.url)
     answered(newer, "First.")
     return older, newer, model
 
 
 @pytest.mark.parametrize("was_remote", [False, True])
-def test_a_new_chat_is_not_sent_to_a_model_that_another_tab_chose(visit, open_tab, remotes, was_remote):
+def test_a_new_chat_is_not_sent_to_a_model_that_another_tab_chose(visit, open_elsewhere, remotes, was_remote):
     older = visit(ScriptedModel([]))
     if was_remote:
         connect(older, NEAR)
     type_into(older, "Message", "Private")
-    connect(open_tab(older.url), FAR)
+    connect(open_elsewhere(older.url), FAR)
     for _ in range(2):
         field(older, "Message").press("Enter")
         expect(older.locator("#question[open]")).to_contain_text(FAR)
@@ -79,9 +80,9 @@ def test_a_new_chat_is_not_sent_to_a_model_that_another_tab_chose(visit, open_ta
     answered(older, "From afar.")
 
 
-def test_the_page_names_the_new_destination_as_soon_as_the_user_types(visit, open_tab, remotes):
+def test_the_page_names_the_new_destination_as_soon_as_the_user_types(visit, open_elsewhere, remotes):
     older = visit(ScriptedModel([]))
-    connect(open_tab(older.url), FAR)
+    connect(open_elsewhere(older.url), FAR)
     type_into(older, "Message", "Private")
     expect(older.locator("#privacy")).to_contain_text(FAR)
     older.keyboard.press("Enter")
@@ -96,9 +97,9 @@ def test_the_tab_that_chose_a_remote_model_starts_a_chat_unasked(visit, remotes)
     answered(page, "From afar.")
 
 
-def test_agreeing_to_one_endpoint_sends_nothing_to_the_next(visit, open_tab, remotes):
+def test_agreeing_to_one_endpoint_sends_nothing_to_the_next(visit, open_elsewhere, remotes):
     older = visit(ScriptedModel([]))
-    newer = open_tab(older.url)
+    newer = open_elsewhere(older.url)
     connect(newer, NEAR)
     send(older, "Private")
     expect(older.locator("#question")).to_contain_text(NEAR)
@@ -173,11 +174,11 @@ def test_a_message_from_an_older_tab_brings_it_up_to_date(two_tabs):
     expect(older.locator(".bubble")).to_have_text(["One", "Two", "Three"])
 
 
-def test_an_older_tab_joins_an_answer_in_progress_and_keeps_its_own_text(visit, open_tab):
+def test_an_older_tab_joins_an_answer_in_progress_and_keeps_its_own_text(visit, open_elsewhere):
     model = Pausing()
     id, _ = conversations.add_question(None, "One", True, "", None)
-    older = open_tab(f"{visit(model).url}#{id}")
-    newer = open_tab(older.url)
+    older = open_elsewhere(f"{visit(model).url}#{id}")
+    newer = open_elsewhere(older.url)
     expect(older.locator(".bubble")).to_have_text(["One"])
     send(newer, "Two")
     expect(newer.locator("#thread")).to_contain_text("First half,")
@@ -204,9 +205,9 @@ def test_tools_are_used_only_if_neither_tab_has_them_off(two_tabs):
     assert offered(model) == set() and conversations.get(1).tools
 
 
-def test_a_second_tab_saves_only_the_setting_that_was_changed_in_it(visit, open_tab):
+def test_a_second_tab_saves_only_the_setting_that_was_changed_in_it(visit, open_elsewhere):
     older = visit(ScriptedModel([]))
-    newer = open_tab(older.url)
+    newer = open_elsewhere(older.url)
     press(older, "Settings")
     press(newer, "Settings")
     change_setting(newer, "System prompt", "Be brief.")
@@ -263,20 +264,10 @@ def test_each_conversation_keeps_its_draft_through_a_reload_until_it_is_sent(vis
     assert b"For a new chat" not in (home / "onhand.db").read_bytes()
 
 
-def test_drafts_outlast_a_reload_and_not_their_conversation(two_tabs):
+def test_a_page_catches_up_when_the_user_comes_back_to_it(two_tabs):
     older, newer, _ = two_tabs
-    type_into(newer, "Message", "In the newer tab")
-    type_into(older, "Message", "In the older tab")
-    press(older, "Edit and resend")
-    type_into(older, "Edited message", "Uno")
-    older.reload()
-    expect(field(older, "Message")).to_have_value("In the older tab")
-    expect(field(older, "Edited message")).to_have_value("Uno")
-
-    press(newer, "Conversation options")
-    press(newer, "Delete")
-    agree(newer)
-    expect(newer.locator("#welcome")).to_be_visible()
-    expect(field(newer, "Message")).to_have_value("")
-    older.wait_for_function("() => sessionStorage.length === 0")
-    assert saved_drafts(newer) == []
+    send(newer, "Two")
+    answered(newer, "Second.")
+    expect(older.locator(".bubble")).to_have_text(["One"])
+    older.evaluate("dispatchEvent(new Event('focus'))")  # to a headless browser, every tab always has the focus
+    answered(older, "Second.")

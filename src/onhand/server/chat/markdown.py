@@ -8,6 +8,7 @@ missing one does.
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import Any
 
 from markdown_it import MarkdownIt, rules_block
@@ -47,6 +48,16 @@ def answer_html(text: str) -> str:
 
 def search_results_html(text: str) -> str:
     return str(_search_results_parser().render(text))
+
+
+def search_result_links(text: str) -> list[tuple[str, str]]:
+    """The title and the address of each."""
+    links = []
+    for block in _search_results_parser().parse(text):
+        for opening, title in pairwise(block.children or ()):
+            if opening.type == "link_open":
+                links.append((title.content, str(opening.attrs["href"])))
+    return links
 
 
 @cache

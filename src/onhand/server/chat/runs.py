@@ -15,6 +15,7 @@ from onhand.server.chat.views import views
 from onhand.workers import on_thread, wait_for
 
 _FRAME_SECONDS = 0.06
+_FINISHED_RUNS_KEPT = 16
 
 
 class Run:
@@ -63,6 +64,14 @@ class Run:
         asking[2].set_result(decision)
         return True
 
+    def progress(self) -> dict[str, Any]:
+        """The tool whose call is being written, and the call that waits for approval."""
+        asking = self._asking
+        return {
+            "calling": self.answer.recorder.calling,
+            "asking": asking and {"call_id": asking[0].id, "may_always": asking[1]},
+        }
+
     async def frames(self) -> AsyncIterator[dict[str, Any]]:
         """The answer so far, and then each record again when it changes."""
         loop, changed = asyncio.get_running_loop(), asyncio.Event()
@@ -71,12 +80,12 @@ class Run:
         try:
             while True:
                 changed.clear()
-                ended, asking, recorder = self.ended.is_set(), self._asking, self.answer.recorder
-                records = [record for record in (self.answer.question, *recorder.records) if record.id]
+                ended = self.ended.is_set()
+                progress = None if ended else self.progress()
+                records = [record for record in (self.answer.question, *self.answer.recorder.records) if record.id]
                 yield {
                     "records": list(views(records, skip=settled)),
-                    "calling": recorder.calling,
-                    "asking": asking and {"call_id": asking[0].id, "may_always": asking[1]},
+                    "progress": progress,
                     "error": self._error,
                     "ended": ended,
                 }
@@ -90,3 +99,45 @@ class Run:
                 await changed.wait()
         finally:
             self._followers.discard(wake)
+
+
+class Runs:
+    """The latest run of each conversation. A few that have ended are kept, for a page that comes late to follow one."""
+
+    def __init__(self) -> None:
+        self._runs: dict[int, Run] = {}
+        self._lock = threading.Lock()
+
+    def start(self, answer: Answer) -> None:
+        with self._lock:
+            self._runs.pop(answer.conversation, None)
+            finished = [conversation for conversation, run in self._runs.items() if run.ended.is_set()]
+            for conversation in finished[:-_FINISHED_RUNS_KEPT]:
+                del self._runs[conversation]
+            self._runs[answer.conversation] = Run(answer)
+
+    def latest(self, conversation: int) -> Run | None:
+        with self._lock:
+            return self._runs.get(conversation)
+
+    def running(self, conversation: int) -> Run | None:
+        run = self.latest(conversation)
+        return run if run and not run.ended.is_set() else None
+
+    def is_idle(self) -> bool:
+        with self._lock:
+            return all(run.ended.is_set() for run in self._runs.values())
+
+    def stop(self, conversation: int) -> None:
+        if run := self.running(conversation):
+            run.stop()
+
+    def stop_all(self) -> None:
+        with self._lock:
+            runs = list(self._runs.values())
+        for run in runs:
+            run.stop()
+
+    def forget(self, conversation: int) -> None:
+        with self._lock:
+            self._runs.pop(conversation, None)

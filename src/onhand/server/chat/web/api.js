@@ -1,5 +1,9 @@
 // Requests to the server. The token is kept for this origin only: a cookie would go to every port of the host.
 
+import { tellOtherTabs } from "./tabs.js";
+
+const POSTS_THAT_CHANGE_NOTHING = ["typing", "servers/preview"];
+
 export function takeToken() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   if (token) {
@@ -19,7 +23,9 @@ async function request(method, path, body, signal) {
 }
 
 export async function api(method, path, body) {
-  return (await request(method, path, body)).json();
+  const response = await request(method, path, body);
+  if (method !== "GET" && !POSTS_THAT_CHANGE_NOTHING.includes(path)) tellOtherTabs("changed");
+  return response.json();
 }
 
 export async function* frames(path, signal) {

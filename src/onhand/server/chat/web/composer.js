@@ -1,13 +1,14 @@
 // The message box, and sending a message: a new one, an edited one, or the last one again.
 
 import { api } from "./api.js";
-import { draw, follow, load, open, scrollToEnd } from "./conversation.js";
+import { catchUp, draw, follow, load, open, scrollToEnd } from "./conversation.js";
 import { $, attempt, confirmed } from "./dom.js";
 import { Draft } from "./drafts.js";
-import { acceptDestination, acceptedDestination, showModel, watchModel } from "./models.js";
+import { acceptDestination, acceptedDestination, loadModel, showModel } from "./models.js";
 import { listConversations } from "./sidebar.js";
+import { tellOtherTabs } from "./tabs.js";
 
-const LONGEST_TITLE = 80;
+const STILL_ANSWERING = "Not sent yet: an answer is in progress. Wait for it to end, or stop it.";
 const TYPING_PAUSE = 150; // milliseconds
 
 const box = $("#message");
@@ -28,21 +29,21 @@ export function addToDraft(text) {
 /** Sends a message, and follows its answer. `replacing` is the id of a question to drop, with all that follows it. */
 export async function ask(text, replacing = null) {
   const shown = open;
-  if (shown.running || shown.sending || !text.trim()) return;
+  if (shown.sending || !text.trim()) return;
+  $("#hint").textContent = shown.running ? STILL_ANSWERING : "";
+  if (shown.running) return;
   let accepted;
-  shown.sending = true;
   try {
-    await toolsSaved;
-    const question = { conversation: shown.id, text, replacing, tools: shown.tools, last_seen: shown.thread.lastId };
-    accepted = await deliver(question);
+    accepted = await submit(shown, text, replacing);
   } catch (error) {
     if (error.code !== "outdated") throw error;
     await catchUp(shown);
     throw new Error(`${error.message} The page is now up to date.`);
-  } finally {
-    shown.sending = false;
   }
-  if (!accepted) return;
+  if (!accepted) {
+    if (shown.isBehind) await catchUp(shown);
+    return;
+  }
 
   // Only now that it is stored does the text leave its box.
   const draft = new Draft(shown.id, replacing);
@@ -50,12 +51,23 @@ export async function ask(text, replacing = null) {
   if (!replacing && shown.id === open.id && box.value === text) box.value = "";
   if (shown !== open) return listConversations();
   if (replacing) shown.thread.dropFrom(replacing);
-  if (!shown.id) nameNewChat(shown, accepted.conversation, text);
+  if (!shown.id) adoptNewChat(shown, accepted.conversation);
+  shown.title = accepted.title;
   shown.tools &&= accepted.tools;
   if (accepted.missed_messages) await load(shown);
   box.focus();
   scrollToEnd();
   await Promise.all([follow(shown), listConversations()]);
+}
+
+async function submit(shown, text, replacing) {
+  shown.sending = true;
+  try {
+    await toolsSaved;
+    return await deliver({ conversation: shown.id, text, replacing, tools: shown.tools, last_seen: shown.thread.lastId });
+  } finally {
+    shown.sending = false;
+  }
 }
 
 /** Posts a question, asking first wherever the server wants the user's word. Gives null if the user declines. */
@@ -67,7 +79,7 @@ async function deliver(question) {
     } catch (error) {
       if (error.code !== "other_destination" && error.code !== "consent_needed") throw error;
     }
-    const { endpoint } = await watchModel();
+    const { endpoint } = await loadModel();
     if (!(await agreesToSend(question, endpoint))) return null;
     acceptDestination(endpoint);
     consent = endpoint;
@@ -84,15 +96,8 @@ function agreesToSend(question, endpoint) {
   return confirmed("Send this conversation to a remote model?", change + consequence, "Send");
 }
 
-/** Shows what has happened in another tab or the terminal, without waiting for an answer there to end. */
-async function catchUp(shown) {
-  const running = await load(shown);
-  if (running) attempt(() => follow(shown))();
-}
-
-function nameNewChat(shown, id, text) {
+function adoptNewChat(shown, id) {
   shown.id = id;
-  shown.title = text.trim().slice(0, LONGEST_TITLE);
   history.pushState(null, "", `#${id}`);
   new Draft(null).text = "";
   new Draft(id).text = box.value;
@@ -123,6 +128,15 @@ async function toggleTools() {
   const saving = toolsSaved.then(() => api("PATCH", `conversations/${shown.id}`, { tools }));
   toolsSaved = saving.catch(() => {});
   await saving;
+  tellOtherTabs("tools", { id: shown.id, tools });
+}
+
+/** Escape stops an answer from anywhere, unless it has a nearer job: closing, leaving an edit, or clearing the search. */
+function stopOnEscape(event) {
+  if (event.key !== "Escape" || event.isComposing || event.repeat || !open.running) return;
+  const clearsSearch = event.target === $("#search") && event.target.value;
+  if (event.defaultPrevented || clearsSearch || $("dialog[open]")) return;
+  $("#stop").click();
 }
 
 box.onfocus = readAhead;
@@ -132,12 +146,12 @@ box.oninput = () => {
 };
 box.onkeydown = (event) => {
   if (event.isComposing) return;
-  if (event.key === "Escape" && open.running) $("#stop").click();
   if (event.key === "Enter" && !event.shiftKey) {
     event.preventDefault();
     $("#composer").requestSubmit();
   }
 };
+addEventListener("keydown", stopOnEscape);
 $("#composer").onsubmit = attempt(() => ask(box.value));
 $("#tools").onclick = attempt(toggleTools);
 $("#stop").onclick = attempt(() => {

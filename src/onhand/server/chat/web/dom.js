@@ -40,16 +40,30 @@ export function tag(text, className = "") {
   return make("span", { className: `tag ${className}` }, text);
 }
 
-/** Wraps a handler so that a failure is shown in the open dialog, or else above the composer. */
+/** `html` is the server's rendering of Markdown, which admits no raw HTML, image or script link. */
+export function content(record, plainTag) {
+  if (record.html) return make("div", { className: "prose", dir: "auto", innerHTML: record.html });
+  return make(plainTag, { className: "plain" }, record.text);
+}
+
+/** In the uppermost open dialog, or else above the composer. */
+function placeForErrors() {
+  return [...document.querySelectorAll("dialog[open] .error")].at(-1) ?? $("#problem");
+}
+
+export function report(error) {
+  placeForErrors().textContent = error.message;
+}
+
+/** Wraps a handler so that a failure is shown. */
 export function attempt(work) {
   return async (event) => {
     if (event?.type === "submit") event.preventDefault();
-    const place = () => $("dialog[open] .error") ?? $("#problem");
-    place().textContent = "";
+    placeForErrors().textContent = "";
     try {
       await work(event);
     } catch (error) {
-      place().textContent = error.message;
+      report(error);
     }
   };
 }

@@ -2,8 +2,7 @@
 // tab, and neither reaches the server nor overwrites what is being typed in another tab.
 
 import { $ } from "./dom.js";
-
-const deletions = new BroadcastChannel("deleted conversations");
+import { tellOtherTabs, whenTold } from "./tabs.js";
 
 const prefixOf = (conversation) => `draft/${conversation ?? "new"}/`;
 
@@ -38,9 +37,7 @@ function forgetInThisTab(conversation) {
 /** Removes the drafts of a deleted conversation from every open tab. */
 export function forgetDrafts(conversation) {
   forgetInThisTab(conversation);
-  deletions.postMessage(conversation);
+  tellOtherTabs("deleted", conversation);
 }
 
-deletions.onmessage = (event) => {
-  forgetInThisTab(event.data);
-};
+whenTold("deleted", forgetInThisTab);

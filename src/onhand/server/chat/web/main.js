@@ -1,13 +1,15 @@
-// Starts the page, moves between conversations, and handles the options of the open one.
+// Starts the page, moves between conversations, handles the options of the open one, and keeps up with other tabs.
 
 import { api, takeToken } from "./api.js";
 import { addToDraft, ask, showDraft } from "./composer.js";
-import { draw, enter, follow, load, loadEarlier, open, usableTools } from "./conversation.js";
+import { catchUp, draw, enter, follow, load, loadEarlier, open, usableTools } from "./conversation.js";
 import { $, attempt, confirmed, make } from "./dom.js";
 import { Draft, forgetDrafts } from "./drafts.js";
-import { watchModel } from "./models.js";
+import { loadModel } from "./models.js";
+import "./servers.js";
 import { loadSettings } from "./settings.js";
-import { listConversations, showDrawer } from "./sidebar.js";
+import { listConversations, refreshConversations, showDrawer } from "./sidebar.js";
+import { whenTold } from "./tabs.js";
 
 const EXAMPLES_SHOWN = 4;
 const EXAMPLES = [
@@ -62,6 +64,35 @@ async function show() {
   await Promise.all([showStored(shown), listConversations()]);
 }
 
+async function keepConversationUp() {
+  const shown = open;
+  try {
+    await catchUp(shown);
+  } catch (error) {
+    if (error.code !== "not_found" || shown !== open) throw error;
+    forgetDrafts(shown.id);
+    $("#options").close();
+    history.replaceState(null, "", "/");
+    await show();
+    $("#hint").textContent = "That conversation was deleted elsewhere.";
+  }
+}
+
+/**
+ * Shows what was changed elsewhere. A failure will show when the user next does something.
+ * A hidden tab waits until it is seen: following an answer takes one of the few connections that a browser allows.
+ */
+function keepUp() {
+  if (document.hidden) return;
+  Promise.allSettled([keepConversationUp(), refreshConversations(), loadSettings(), loadModel()]);
+}
+
+function followToolsButton({ id, tools }) {
+  if (id !== open.id) return;
+  open.tools = tools;
+  draw();
+}
+
 $("#new").onclick = attempt(() => {
   history.pushState(null, "", "/");
   showDrawer(false);
@@ -81,8 +112,8 @@ $("#rename").onsubmit = attempt(async () => {
 });
 $("#delete").onclick = attempt(async () => {
   $("#options").close();
-  if (!(await confirmed("Delete this conversation?", `“${open.title}” cannot be brought back.`, "Delete"))) return;
-  const { id } = open;
+  const { id, title } = open;
+  if (!(await confirmed("Delete this conversation?", `“${title}” cannot be brought back.`, "Delete"))) return;
   await api("DELETE", `conversations/${id}`);
   forgetDrafts(id);
   $("#new").click();
@@ -96,10 +127,13 @@ for (const button of document.querySelectorAll("[data-export]")) {
   });
 }
 
-const start = attempt(() => Promise.all([show(), loadSettings(), watchModel()]));
+const start = attempt(() => Promise.all([show(), loadSettings(), loadModel()]));
 $("#examples").append(...examples.map((example) => example.button));
 addEventListener("drawn", showExamples);
 addEventListener("hashchange", start);
-// Another tab may have changed these meanwhile. A failure will show when the user next does something.
-addEventListener("focus", () => Promise.allSettled([loadSettings(), watchModel()]));
+whenTold("changed", keepUp);
+whenTold("tools", followToolsButton);
+// Another browser and the terminal tell this page nothing, so it also looks whenever the user comes back to it.
+addEventListener("focus", keepUp);
+document.addEventListener("visibilitychange", keepUp);
 start();

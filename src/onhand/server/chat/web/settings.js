@@ -48,7 +48,7 @@ function showTools({ tools, problems }) {
   if (drawing === toolsDrawn) return;
   toolsDrawn = drawing;
   const focused = document.activeElement.id;
-  const problemItems = problems.map((problem) => make("li", { className: "error" }, problem));
+  const problemItems = problems.map((problem) => make("li", { className: "notice" }, problem));
   $("#tool-list").replaceChildren(...tools.map(toolItem), ...problemItems);
   document.getElementById(focused)?.focus();
   enabledTools = tools.filter((tool) => tool.enabled);

@@ -4,6 +4,7 @@ import { api } from "./api.js";
 import { $, attempt, make } from "./dom.js";
 
 let latest = 0;
+let firstPageDrawn = "";
 
 export function showDrawer(open) {
   document.body.classList.toggle("drawer", open);
@@ -13,12 +14,29 @@ export function showDrawer(open) {
 }
 
 export async function listConversations(offset = 0) {
+  const page = await fetchPage(offset);
+  if (page) showPage(page);
+}
+
+/** Leaves the list alone unless it has changed, since drawing it would lose a click and the pages that were added. */
+export async function refreshConversations() {
+  const page = await fetchPage(0);
+  if (page && JSON.stringify(page) !== firstPageDrawn) showPage(page);
+}
+
+/** Gives null if a later request has been made meanwhile. */
+async function fetchPage(offset) {
   const number = ++latest;
   const query = $("#search").value;
-  const { conversations, more } = await api("GET", `conversations?${new URLSearchParams({ q: query, offset })}`);
-  if (number !== latest) return;
+  const found = await api("GET", `conversations?${new URLSearchParams({ q: query, offset })}`);
+  return number === latest ? { ...found, query, offset, current: location.hash } : null;
+}
+
+function showPage(page) {
+  const { conversations, more, query, offset, current } = page;
+  if (!offset) firstPageDrawn = JSON.stringify(page);
   const items = conversations.map(({ id, title }) => {
-    const ariaCurrent = location.hash === `#${id}` ? "page" : null;
+    const ariaCurrent = current === `#${id}` ? "page" : null;
     return make("li", {}, make("a", { href: `#${id}`, title, ariaCurrent, onclick: () => showDrawer(false) }, title));
   });
   const next = attempt(() => listConversations(offset + conversations.length));
@@ -47,7 +65,8 @@ $("#menu").onclick = () => showDrawer(true);
 $("#scrim").onclick = () => showDrawer(false);
 // A handler that is assigned to `onkeydown` cancels the key if it returns false, so it must return nothing.
 $("#sidebar").onkeydown = (event) => {
-  if (event.key !== "Escape" || event.isComposing) return;
+  if (event.key !== "Escape" || event.isComposing || !document.body.classList.contains("drawer")) return;
+  event.preventDefault(); // or it would also stop an answer
   showDrawer(false);
   $("#menu").focus();
 };

@@ -1,12 +1,13 @@
 // Draws the messages of one conversation.
 
-import { $, attempt, icon, iconButton, make } from "./dom.js";
+import { approval, callCard, statesOf, withheldCard } from "./cards.js";
+import { $, attempt, content, icon, iconButton, make } from "./dom.js";
 
 export class Thread {
   #records = new Map();
   #drawn = new Map(); // by record id: its element, and what it was drawn from
   #folds = new Map(); // what the user has opened or closed
-  #asking = null;
+  #progress = null;
 
   /**
    * `actions` has `resend(record, text)`, `decide(callId, decision)`, `draftOf(record)` for the draft of an edit, and
@@ -31,11 +32,17 @@ export class Thread {
     }
   }
 
+  /**
+   * Drops what is no longer among the latest `records`. Messages are only ever removed from the end, so if the first of
+   * them is here already, those before it still stand. Says whether any such were kept.
+   */
   keepOnly(records) {
     const kept = new Set(records.map((record) => record.id));
+    const firstInDoubt = this.#records.has(records[0]?.id) ? records[0].id : 0;
     for (const record of this.#records.values()) {
-      if (!kept.has(record.id)) this.#drop(record);
+      if (record.id >= firstInDoubt && !kept.has(record.id)) this.#drop(record);
     }
+    return this.firstId < firstInDoubt;
   }
 
   #drop(record) {
@@ -47,9 +54,15 @@ export class Thread {
     edit.text = "";
   }
 
-  update(records, running, asking = null) {
-    this.#asking = asking;
-    for (const record of records) this.#records.set(record.id, record);
+  /** `progress` is the server's account of the answer that is being written, or null if there is none. */
+  update(records, progress = this.#progress) {
+    this.#progress = progress;
+    const running = Boolean(progress);
+    for (const record of records) {
+      // One that has not changed is not drawn again, which would end an edit or a selection.
+      const isSame = JSON.stringify(record) === JSON.stringify(this.#records.get(record.id));
+      if (!isSame) this.#records.set(record.id, record);
+    }
     const ordered = [...this.#records.values()].sort((a, b) => a.id - b.id);
     const results = new Map(ordered.filter((it) => it.role === "tool").map((it) => [it.call_id, it]));
     const lastQuestion = ordered.findLast((it) => it.role === "user");
@@ -59,12 +72,12 @@ export class Thread {
       const live = running && record.id > (lastQuestion?.id ?? 0);
       const unfinished = !running && record === ordered.findLast((it) => it.role !== "tool") && !record.ending;
       const outcomes = record.calls.map((call) => results.get(call.id));
-      const asked = record.calls.some((call) => call.id === asking?.call_id) && asking.call_id;
-      const sources = [record, live, unfinished, asked, ...outcomes];
+      const states = statesOf(record.calls, outcomes, live ? progress : null);
+      const sources = [record, unfinished, ...outcomes, ...states];
       const old = this.#drawn.get(record.id);
       let element = old?.element;
       if (!old || sources.some((source, index) => source !== old.sources[index])) {
-        element = record.role === "user" ? this.#question(record) : this.#reply(record, outcomes, live);
+        element = record.role === "user" ? this.#question(record) : this.#reply(record, outcomes, states);
         if (unfinished) element.append(this.#interrupted());
         if (old) old.element.replaceWith(element);
         else if (previous) previous.after(element);
@@ -113,7 +126,9 @@ export class Thread {
       draft.text = box.value;
     };
     box.onkeydown = (event) => {
-      if (event.key === "Escape" && !event.isComposing) cancel();
+      if (event.key !== "Escape" || event.isComposing) return;
+      event.preventDefault(); // or it would also stop an answer
+      cancel();
     };
     const buttons = make(
       "div",
@@ -125,7 +140,7 @@ export class Thread {
     return make("form", { onsubmit: attempt(() => this.actions.resend(record, box.value)) }, box, buttons);
   }
 
-  #reply(record, outcomes, live) {
+  #reply(record, outcomes, states) {
     const copy = iconButton("copy", "Copy", attempt(() => navigator.clipboard.writeText(record.text)));
     const again = iconButton("again", "Regenerate", this.#regenerate, "again");
     return make(
@@ -133,8 +148,9 @@ export class Thread {
       { className: "assistant" },
       record.reasoning &&
         this.#fold(`reasoning ${record.id}`, "reasoning", false, ["Reasoning"], make("div", { className: "plain" }, record.reasoning)),
+      record.withheld.map((call, index) => this.#withheld(call, `withheld ${record.id} ${index}`)),
       record.text && content(record, "div"),
-      record.calls.map((call, index) => this.#call(call, outcomes[index], live)),
+      record.calls.map((call, index) => this.#call(call, outcomes[index], states[index])),
       record.checks && this.#checks(record),
       record.notices.map((notice) => make("p", { className: "notice" }, notice)),
       record.error && make("p", { className: "error" }, record.error),
@@ -142,51 +158,22 @@ export class Thread {
     );
   }
 
-  /** What the guards did to a reply, folded away. */
+  /** What else the guards did to a reply. The first line shows as much as fits. */
   #checks(record) {
+    const summary = ["Checks", make("span", { className: "brief" }, record.checks.join(" "))];
     const reports = make("div", { className: "plain" }, record.checks.join("\n"));
-    return this.#fold(`checks ${record.id}`, "reasoning checks", false, ["Checks"], reports);
+    return this.#fold(`checks ${record.id}`, "reasoning checks", false, summary, reports);
   }
 
-  #call(call, outcome, live) {
-    const asking = this.#asking?.call_id === call.id;
-    const failed = outcome && !outcome.success;
-    const time = outcome && (outcome.duration_ms < 1000 ? `${Math.ceil(outcome.duration_ms)} ms` : `${(outcome.duration_ms / 1000).toFixed(1)} s`);
-    const pending = asking ? "Needs approval" : live ? "Running…" : "No result";
-    const status = !outcome ? pending : outcome.denied ? "Denied" : failed ? `Failed · ${time}` : time;
-    const brief = Object.values(call.arguments).map((it) => (typeof it === "string" ? it : JSON.stringify(it))).join(", ");
-    const summary = [
-      icon("tool"),
-      make("strong", {}, call.name),
-      make("span", { className: "muted grow" }, brief.slice(0, 200)),
-      make("span", { className: "status" }, status),
-    ];
-    const body = make(
-      "div",
-      {},
-      make("h4", {}, "Arguments"),
-      make("pre", {}, call.shown),
-      outcome && [make("h4", {}, failed ? "Error" : "Result"), content(outcome, "pre")],
-      asking && this.#approval(call),
-    );
-    if (asking) this.#folds.delete(call.id);
-    return this.#fold(call.id, `call ${asking ? "asking" : failed ? "failed" : ""}`, asking || Boolean(outcome?.html), summary, body);
+  #withheld(call, key) {
+    return withheldCard(call, (summary, body) => this.#fold(key, "", false, summary, body));
   }
 
-  #approval(call) {
-    const choice = (label, decision, className) =>
-      make("button", { className, onclick: attempt(() => this.actions.decide(call.id, decision)) }, label);
-    const always = this.#asking.may_always;
-    return [
-      !always && make("p", { className: "notice" }, "This address did not come from you or a search result. Opening it could send your data there."),
-      make(
-        "div",
-        { className: "row spaced" },
-        choice("Allow once", "once", "primary"),
-        always && choice("Always allow", "always", "outlined"),
-        choice("Deny", "deny", "outlined"),
-      ),
-    ];
+  #call(call, outcome, state) {
+    const isAsking = state === "asking";
+    if (isAsking) this.#folds.delete(call.id);
+    const controls = isAsking && approval(this.#progress.asking, (decision) => this.actions.decide(call.id, decision));
+    return callCard(call, outcome, state, (summary, body) => this.#fold(call.id, "", isAsking, summary, body), controls);
   }
 
   #fold(key, className, open, summary, body) {
@@ -194,10 +181,4 @@ export class Thread {
     details.append(make("summary", { onclick: () => void this.#folds.set(key, !details.open) }, summary, icon("next")), body);
     return details;
   }
-}
-
-/** `html` is the server's rendering of Markdown, which admits no raw HTML, image or script link. */
-function content(record, plainTag) {
-  if (record.html) return make("div", { className: "prose", dir: "auto", innerHTML: record.html });
-  return make(plainTag, { className: "plain" }, record.text);
 }

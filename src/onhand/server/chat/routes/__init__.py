@@ -1,0 +1,1 @@
+"""What the page can ask for, with a file for each subject."""
