@@ -25,6 +25,8 @@ _MIGRATIONS = [
     "CREATE INDEX messages_by_conversation ON messages (conversation)",
     # `folded` now holds a message's words, as `words.py` gives them. The casts let bytes that are damaged through.
     "UPDATE messages SET folded = searchable_text(CAST(message AS BLOB), CAST(details AS BLOB))",
+    # Lets a search go from the latest conversation backwards, and end once it has a page of them.
+    "CREATE INDEX conversations_by_time ON conversations (updated)",
 ]
 _FIRST_RELEASED_VERSION = 4
 _CANNOT_WRITE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
