@@ -4,9 +4,10 @@ import sys
 
 import pytest
 
-from onhand import LocalModel
+from onhand import LocalModel, ModelError
 from onhand.backends.loading import prepare
 from onhand.weights import locate
+from onhand.weights.embedding_model import locate_embedding_model
 from tests.support.hub import FakeHub
 from tests.support.serving import serving
 from tests.support.sites import Site
@@ -57,7 +58,25 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("ONHAND_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub-cache"))
     monkeypatch.setenv("OLLAMA_MODELS", str(tmp_path / "ollama"))
+    monkeypatch.setattr("onhand.weights.hub.fetch_files", _offline)
     return tmp_path / "home"
+
+
+def _offline(*_):
+    raise ModelError("This test has no embedding model.")
+
+
+@pytest.fixture(scope="session")
+def real_embedding_folder():
+    return locate_embedding_model()
+
+
+@pytest.fixture
+def embedding_model(real_embedding_folder, home):
+    """The embedding model, in this test's own home."""
+    link = home.joinpath(*real_embedding_folder.parts[-2:])
+    link.parent.mkdir(parents=True)
+    link.symlink_to(real_embedding_folder)
 
 
 @pytest.fixture

@@ -13,5 +13,6 @@ EXAMPLES = {
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
-def test_the_example_runs(name, installed):
+def test_the_example_runs(name, installed, embedding_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     exec(EXAMPLES[name], {"__name__": "example"})

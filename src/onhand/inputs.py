@@ -24,15 +24,20 @@ _SLIPS = {
 }
 
 
-def read_text(path: Path) -> str:
+def read_bytes(path: Path) -> bytes:
     try:
         with path.expanduser().open("rb") as file:
             data = file.read(_LARGEST_FILE + 1)
-        if len(data) > _LARGEST_FILE:
-            raise OnhandError(f"{path} is larger than {_LARGEST_FILE >> 20} MiB.")
-        return data.decode("utf-8-sig")
     except OSError as error:
         raise OnhandError(f"Could not read {path}: {error.strerror}.") from error
+    if len(data) > _LARGEST_FILE:
+        raise OnhandError(f"{path} is larger than {_LARGEST_FILE >> 20} MiB.")
+    return data
+
+
+def read_text(path: Path) -> str:
+    try:
+        return read_bytes(path).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise OnhandError(f"{path} is not UTF-8 text (at byte {error.start}). Save it as UTF-8.") from error
 

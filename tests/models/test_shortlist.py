@@ -3,6 +3,7 @@ import pytest
 from benchmarks.catalog_cases import paraphrases
 from onhand import Agent, Message, ToolCall, ToolDefinition, ToolParameter
 from onhand.retrieval.catalog import MOST_SHOWN, Catalog
+from onhand.retrieval.tool_meanings import CatalogWithMeanings
 from onhand.server.app import create_app
 from onhand.server.served import Served
 from tests.support import calls_of
@@ -13,9 +14,18 @@ TOOLS = [ToolDefinition.from_dict(tool) for tool in next(paraphrases())[2]]
 TOOLS[0] = ToolDefinition("get_weather", TOOLS[0].description, CITY)
 
 
-@pytest.fixture(scope="module")
-def catalog(real_model):
-    return Catalog(TOOLS, real_model._prompter._word_vector)
+@pytest.fixture(params=["offline", "with the embedding model"])
+def catalog(request, real_model):
+    if request.param == "offline":
+        return Catalog(TOOLS, real_model._prompter._word_vector)
+    request.getfixturevalue("embedding_model")
+    return CatalogWithMeanings(TOOLS)
+
+
+def test_meanings_find_a_tool_that_shares_no_word_and_keep_a_clear_request_short(embedding_model):
+    catalog = CatalogWithMeanings(TOOLS)
+    assert "set_alarm" in catalog.shortlist([Message("user", "Get me out of bed at seven")])
+    assert catalog.shortlist([Message("user", "Get the tide table for Oban harbour")]) == ["get_tides"]
 
 
 def test_shared_words_similar_words_and_a_second_need_all_count(catalog):

@@ -1,52 +1,69 @@
 """Files that belong to one conversation. Short ones are shown to the model whole, and long ones are searched."""
 
+from __future__ import annotations
+
 import shutil
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from onhand.errors import DocumentError
-from onhand.retrieval.documents import Documents
-from onhand.retrieval.passages import Passage
-from onhand.retrieval.readers import read_parts
+from onhand.folders import home
+
+if TYPE_CHECKING:
+    from onhand.retrieval.passages import Passage
 
 _LONGEST_SHOWN_WHOLE = 6000
 """In characters, of all the files together."""
 _PASSAGES_SHOWN = 6
 
 
+def check_readable(name: str, content: bytes) -> None:
+    from onhand.retrieval.readers import read_parts
+
+    if Path(name).name != name or name in ("", "..") or not name.isprintable():
+        raise DocumentError(f"{name!r} cannot be the name of a file.")
+    with tempfile.TemporaryDirectory() as folder:
+        trial = Path(folder, name)
+        try:
+            trial.write_bytes(content)
+            read_parts(trial)
+        except DocumentError as error:
+            raise DocumentError(str(error).replace(str(trial), name)) from error
+        except OSError as error:
+            raise DocumentError(f"Could not attach {name}: {error.strerror}.") from error
+
+
 class Attachments:
     """Copies are kept in a folder that only its owner can open, with their index if they need one."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._copies = folder / "files"
+    def __init__(self, conversation: int | str) -> None:
+        self._folder = home() / "attachments" / str(conversation)
+        self._copies = self._folder / "files"
 
     @property
     def names(self) -> list[str]:
         return [file.name for file in self._files()]
 
     def add(self, name: str, content: bytes) -> None:
-        """Raises `DocumentError` if it cannot be read, and then keeps nothing of it."""
-        if Path(name).name != name or name in ("", "..") or "\0" in name:
-            raise DocumentError(f"{name!r} is not the name of a file.")
-        trial = self._folder / "trial" / name
+        """For a file that has passed `check_readable`. It replaces one of the same name."""
         try:
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
-            trial.parent.mkdir(exist_ok=True)
             self._copies.mkdir(exist_ok=True)
-            trial.write_bytes(content)
-            read_parts(trial)
-            trial.replace(self._copies / name)
-        except DocumentError as error:
-            raise DocumentError(str(error).replace(str(trial), name)) from error
+            (self._folder / "part").write_bytes(content)
+            (self._folder / "part").replace(self._copies / name)
         except OSError as error:
             raise DocumentError(f"Could not attach {name}: {error.strerror}.") from error
-        finally:
-            shutil.rmtree(trial.parent, ignore_errors=True)
 
     def text_for(self, question: str) -> str:
         """What the model is shown beside a question."""
         files = self._files()
+        if not files:
+            return ""
+        from onhand.retrieval.documents import Documents
+        from onhand.retrieval.readers import read_parts
+
         index = self._folder / "index.db"
         if not index.exists():
             parts = [part for file in files for part in read_parts(file)]

@@ -1,28 +1,30 @@
 """A stored conversation with the assistant, for the browser and the terminal alike."""
 
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Literal
 
 from onhand.agent import Agent
 from onhand.agent.options import Policy
+from onhand.assistant.attachments import Attachments, check_readable
 from onhand.assistant.endings import ENDINGS
 from onhand.assistant.recording import Recorder
 from onhand.assistant.workbench import Entry, Workbench
 from onhand.errors import OnhandError, RequestError
 from onhand.events import Event
 from onhand.messages import Message, ToolCall
-from onhand.models.base import Model
+from onhand.models.base import Model, endpoint_of
 from onhand.store import conversations, settings
 from onhand.store.conversations import Record
 from onhand.tools.results import for_model
 from onhand.tools.runner import Verdict
+from onhand.tools.tool import Tool
 
 Decision = Literal["once", "always", "deny"]
-Ask = Callable[[ToolCall, bool], Decision]
-"""Puts a call to the user, saying whether "always" may be offered."""
+Ask = Callable[[ToolCall, str], Decision]
+"""Puts a call to the user, with any caution. "Always" may be offered only where there is none."""
 
 LONGEST_MESSAGE = 500_000
 _LONGEST_REPLY = 8192
@@ -33,8 +35,17 @@ class ConsentNeededError(RequestError):
     pass
 
 
-def endpoint_of(model: Model) -> str:
-    return str(getattr(model, "base_url", ""))
+def caution_for(tool: Tool, call: ToolCall, model: Model, conversation: Sequence[Message]) -> str:
+    """Why this call must be approved by itself, however far its tool is trusted. Empty if it need not be."""
+    if tool.options.is_private and endpoint_of(model):
+        return private_caution(model)
+    if tool.could_leak(call.arguments, conversation):
+        return "This address did not come from you or a search result. Opening it could send your data there."
+    return ""
+
+
+def private_caution(model: Model) -> str:
+    return f"The passages that it finds in your documents would be sent to {endpoint_of(model)}."
 
 
 def why_no_tools(model: Model) -> str:
@@ -65,17 +76,23 @@ class Answer:
         replacing: int | None = None,
         last_seen: int = 0,
         consent: str = "",
+        files: Mapping[str, bytes] = {},
     ) -> None:
         """
         Args:
             tools: Whether the user sees tools as on. They are used only if the stored conversation agrees.
             replacing: A question to drop, with all that follows it.
             last_seen: The latest record that the user has been shown. No later one is ever dropped.
-            consent: The remote endpoint, if any, to which the user has agreed to send the earlier messages.
+            consent: The remote endpoint, if any, to which the user has agreed to send the earlier messages and the files.
+            files: To attach to the conversation, by name.
         """
         if not text.strip() or len(text) > LONGEST_MESSAGE:
             raise RequestError(f"A message must have from 1 to {LONGEST_MESSAGE:,} characters.")
         endpoint = endpoint_of(model)
+        for name, content in files.items():
+            check_readable(name, content)
+        if files and endpoint not in ("", consent):
+            raise ConsentNeededError(f"Text from the attached files would be sent to {endpoint}.")
         self.tools_on = tools
         if conversation is not None:
             stored = conversations.get(conversation)
@@ -88,6 +105,11 @@ class Answer:
         self.conversation, self.question = conversations.add_question(
             conversation, text, tools, endpoint, replacing, last_seen
         )
+        self.attachments = Attachments(self.conversation)
+        if conversation is None:
+            self.attachments.clear()  # a database that was deleted may have had a conversation of this number
+        for name, content in files.items():
+            self.attachments.add(name, content)
         self.cancel = threading.Event()
         self.recorder = Recorder(
             self.conversation, lambda result: for_model(result, lambda text: model.clip(text, Policy.max_result_tokens))
@@ -116,6 +138,7 @@ class Answer:
         agent = Agent(self._model, tools, chosen.system, lambda call: self._approve(call, entries[call.name], ask))
         return agent.stream(
             self.question.message.content,
+            attachment=self.attachments.text_for(self.question.message.content),
             history=history_of(self.conversation, self.question.id),
             temperature=chosen.chosen_temperature,
             guards=chosen.guards,
@@ -127,11 +150,11 @@ class Answer:
 
     def _approve(self, call: ToolCall, entry: Entry, ask: Ask) -> Verdict:
         trust = entry.switches.trusted
-        risky = entry.tool.could_leak(call.arguments, history_of(self.conversation))
-        if trust.is_on(settings.read()) and not risky:  # since this turn began
+        caution = caution_for(entry.tool, call, self._model, history_of(self.conversation))
+        if trust.is_on(settings.read()) and not caution:  # since this turn began
             return True
-        decision = ask(call, not risky)
-        if decision == "always" and not risky:
+        decision = ask(call, caution)
+        if decision == "always" and not caution:
             settings.write({trust.key: True})
         return decision != "deny"
 

@@ -12,7 +12,6 @@ from onhand.assistant.chat import (
     Answer,
     ConsentNeededError,
     Decision,
-    endpoint_of,
     notices_of,
     warm,
     why_no_tools,
@@ -35,7 +34,7 @@ from onhand.cli.terminal import ask_user, note, say, say_table
 from onhand.cli.tools import show_tools
 from onhand.errors import OnhandError
 from onhand.messages import ToolCall
-from onhand.models.base import Model
+from onhand.models.base import Model, endpoint_of
 from onhand.store import conversations
 from onhand.store.conversations import Record
 
@@ -84,10 +83,14 @@ def chat(
             note(f"Error: {error}")
 
 
-def _ask(call: ToolCall, may_always: bool) -> Decision:
-    warning = "" if may_always else "This address did not come from you or a search result. "
-    answer = ask_user(f"{warning}Run {call}? [y]es once, {'[a]lways, ' * may_always}[N]o: ")
-    return "once" if answer in ("y", "yes") else "always" if may_always and answer in ("a", "always") else "deny"
+def _ask(call: ToolCall, caution: str) -> Decision:
+    if caution:
+        answer = ask_user(f"{caution} Run {call}? [y]es once, [N]o: ")
+    else:
+        answer = ask_user(f"Run {call}? [y]es once, [a]lways, [N]o: ")
+        if answer in ("a", "always"):
+            return "always"
+    return "once" if answer in ("y", "yes") else "deny"
 
 
 def _show_record(record: Record) -> None:

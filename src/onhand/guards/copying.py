@@ -5,12 +5,12 @@ import re
 from onhand.events import CallOdds
 from onhand.guards.context.exchanges import text_of_arguments
 from onhand.guards.context.parameters import Parameter, arguments_of
-from onhand.retrieval.words import folded
 from onhand.guards.guard import Guard, Redirect
 from onhand.guards.requests import held_to, written_again
 from onhand.messages import ToolCall
 from onhand.models.base import Request
 from onhand.reading import read_numbers
+from onhand.retrieval.words import folded
 
 _LONGEST_VALUE = 200
 _LONGEST_REQUEST = 2000

@@ -7,9 +7,9 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from onhand.backends.base import Weights
-from onhand.engine.embeddings import Vector, WordVectors
 from onhand.engine.prefixes import Source, common_prefix
 from onhand.engine.vocabulary import BREAK, Vocabulary
+from onhand.engine.word_vectors import Vector, WordVectors
 from onhand.errors import ContextOverflowError, RequestError
 from onhand.formats.detect import Support, Traits
 from onhand.formats.families import PROMPTED
@@ -20,6 +20,8 @@ from onhand.messages import Message, ToolDefinition
 from onhand.models.base import Request
 from onhand.models.history import in_order, latest_request, newest_turns, size
 from onhand.retrieval.catalog import MOST_SHOWN, Catalog
+from onhand.retrieval.embeddings import can_embed
+from onhand.retrieval.tool_meanings import CatalogWithMeanings
 
 _USUAL_REPLY = 1024
 _LEAST_REPLY = 16
@@ -163,6 +165,8 @@ class Prompter:
 
     def _index(self, tools_json: str, by_meaning: bool) -> Catalog:
         tools = [ToolDefinition.from_dict(tool) for tool in json.loads(tools_json)]
+        if by_meaning and can_embed():
+            return CatalogWithMeanings(tools)
         return Catalog(tools, self._word_vector if by_meaning else None)
 
     @cached_property

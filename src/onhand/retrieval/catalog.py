@@ -59,7 +59,7 @@ class Catalog:
         for index, message in enumerate(messages):
             order += [call.name for call in message.tool_calls if call.name in self._names]
             if index in asked and not named:
-                text = message.content
+                text = message.typed or message.content
                 order += self._picks(text if len(text) < 4000 else f"{text[:2000]} {text[-2000:]}", bool(order))
         newest = [name for name in dict.fromkeys(reversed(order)) if name not in used]
         kept = {*used, *newest[: max(MOST_SHOWN - len(used), _MOST_FOR_A_MESSAGE)]}
@@ -70,8 +70,7 @@ class Catalog:
         return [(self._tools[index], float(totals[index])) for index in np.argsort(-totals, kind="stable")]
 
     def _pick(self, text: str, follows: bool) -> list[str]:
-        words = list({stem(word): word for word in words_in(text)}.values())[-_MOST_WORDS:]
-        evidence = self._evidence(words)
+        evidence = self._evidence(self._words_of(text))
         totals = evidence.sum(1)
         ranked = np.argsort(-totals, kind="stable")[: _MOST_FOR_A_FOLLOW_UP if follows else _MOST_FOR_A_MESSAGE]
         picks = [index for index in ranked if totals[index] >= _SHARE * totals[ranked[0]] - _MARGIN]
@@ -84,6 +83,9 @@ class Catalog:
             picks.append(best := rest.argmax())
             explained = np.maximum(explained, evidence[best])
         return [self._names[index] for index in dict.fromkeys(picks)]
+
+    def _words_of(self, text: str) -> list[str]:
+        return list({stem(word): word for word in words_in(text)}.values())[-_MOST_WORDS:]
 
     def _evidence(self, words: list[str]) -> Scores:
         """For each tool and each word, how much the word speaks for the tool."""

@@ -94,7 +94,9 @@ class Documents:
             if not found:
                 found = [file for file in known if file.name == os.fspath(path)]
                 if len(found) > 1:
-                    raise DocumentError(f"Several documents are named {path}. Give one of: {', '.join(map(str, found))}.")
+                    raise DocumentError(
+                        f"Several documents are named {path}. Give one of: {', '.join(map(str, found))}."
+                    )
             if not found:
                 raise DocumentError(f"{path} is not among the documents. `onhand docs list` shows them.")
             removed += found

@@ -5,7 +5,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from onhand.errors import ContextOverflowError, OnhandError, RequestError, ToolDefinitionError
+from onhand.errors import ContextOverflowError, DocumentError, OnhandError, RequestError, ToolDefinitionError
 
 
 def json_response(data: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
@@ -24,4 +24,4 @@ class ApiError(OnhandError):
             return error
         if isinstance(error, ContextOverflowError):
             return cls(400, str(error), param="messages", code="context_length_exceeded")
-        return cls(400 if isinstance(error, RequestError | ToolDefinitionError) else 503, str(error))
+        return cls(400 if isinstance(error, RequestError | ToolDefinitionError | DocumentError) else 503, str(error))

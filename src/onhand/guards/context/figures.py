@@ -8,9 +8,9 @@ from itertools import permutations
 from typing import NamedTuple
 
 from onhand.guards.context.exchanges import LONGEST_TEXT
-from onhand.retrieval.words import folded
 from onhand.guards.context.situation import Situation
 from onhand.reading import read_numbers
+from onhand.retrieval.words import folded
 
 _NUMBER = re.compile(r"(?<![\w.,:/-])\d{1,30}(?:[,.\u202f]\d{1,30}){0,10}(?![\w:/-])")
 _NAME = re.compile(r"[A-Z][^\W\d_]{3,}")

@@ -9,9 +9,9 @@ from typing import Any
 
 from onhand.guards.context.exchanges import Exchange, Step
 from onhand.guards.effects import words_of_name
+from onhand.reading import read_numbers
 from onhand.retrieval.words import folded, stems_in
 from onhand.tools.builtin import documents
-from onhand.reading import read_numbers
 
 _ROOT_LETTERS = 5
 _LONGEST_RESULT = 100_000

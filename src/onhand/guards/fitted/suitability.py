@@ -12,8 +12,8 @@ from onhand.guards.context.situation import Situation
 from onhand.guards.effects import effect_of
 from onhand.guards.fitted.probes import numbers
 from onhand.messages import ToolDefinition
-from onhand.retrieval.words import prose_in, words_in
 from onhand.reading import read_durations, read_numbers
+from onhand.retrieval.words import prose_in, words_in
 
 _CODE = re.compile(r"\b[A-Z]{1,5}-?\d\d+|#\d+")
 _ADDRESS = re.compile(r"\S+@\S+|https?://")

@@ -12,6 +12,7 @@ from onhand.server.chat.page import page_routes
 from onhand.server.chat.picker import Picker
 from onhand.server.chat.routes.answers import AnswerRoutes
 from onhand.server.chat.routes.conversations import ConversationRoutes
+from onhand.server.chat.routes.documents import DocumentRoutes
 from onhand.server.chat.routes.models import ModelRoutes
 from onhand.server.chat.routes.settings import SettingsRoutes
 from onhand.server.chat.runs import Runs
@@ -38,6 +39,7 @@ class ChatApp:
             *ConversationRoutes(self._runs).endpoints(),
             *AnswerRoutes(self._runs, self._picker, workbench).endpoints(),
             *SettingsRoutes(workbench).endpoints(),
+            *DocumentRoutes().endpoints(),
             *ModelRoutes(self._picker).endpoints(),
         ]
 

@@ -1,13 +1,17 @@
 """What a call's card shows of its result before it is opened."""
 
+import json
 import re
+import textwrap
 from typing import Any
 
 from onhand.messages import ToolCall
 from onhand.store.conversations import Record
+from onhand.tools.builtin import documents
 from onhand.tools.runner import CANCELLED_BEFORE_RUNNING, CANCELLED_WHILE_RUNNING
 
 _LONGEST_GLANCE = 500
+_LONGEST_PASSAGE_GLANCE = 90
 _WEB_ADDRESS = re.compile(r"https?://[^\s/]\S*", re.IGNORECASE)
 
 
@@ -23,7 +27,17 @@ def result_view(record: Record, call: ToolCall | None) -> dict[str, Any]:
         return view | _search_view(text)
     if call and call.name == "read_url":
         return view | {"sources": _page_source(call)}
+    if call and call.name == documents.NAME:
+        return view | _passages_view(text)
     return view
+
+
+def _passages_view(text: str) -> dict[str, Any]:
+    try:
+        lines = [f"{passage['source']}: {passage['text']}" for passage in json.loads(text)]
+    except (ValueError, LookupError, TypeError):  # it was cut, or is from a user's own tool of that name
+        return {}
+    return {"glance": "\n".join(textwrap.shorten(line, _LONGEST_PASSAGE_GLANCE, placeholder="…") for line in lines)}
 
 
 def _kind_of_failure(record: Record, reason: str) -> str:

@@ -10,11 +10,11 @@ from typing import Any
 from onhand import weights
 from onhand.assistant import picking
 from onhand.assistant.catalog import CATALOG
-from onhand.assistant.chat import endpoint_of, why_no_tools
+from onhand.assistant.chat import why_no_tools
 from onhand.assistant.download import download
 from onhand.assistant.picking import Pick
 from onhand.errors import OnhandError, RequestError
-from onhand.models.base import Model
+from onhand.models.base import Model, endpoint_of
 from onhand.store.settings import check_variable_name
 from onhand.weights.progress import watcher
 from onhand.workers import on_thread

@@ -23,7 +23,7 @@ class Run:
         self.answer = answer
         self.ended = threading.Event()
         self._error = ""
-        self._asking: tuple[ToolCall, bool, Future[Decision]] | None = None
+        self._asking: tuple[ToolCall, str, Future[Decision]] | None = None
         self._followers: set[Callable[[], object]] = set()
         on_thread(self._work)
 
@@ -44,9 +44,9 @@ class Run:
             with suppress(RuntimeError):  # the server is shutting down
                 wake()
 
-    def _ask(self, call: ToolCall, may_always: bool) -> Decision:
+    def _ask(self, call: ToolCall, caution: str) -> Decision:
         decision: Future[Decision] = Future()
-        self._asking = (call, may_always, decision)
+        self._asking = (call, caution, decision)
         self._changed()
         decided = wait_for(decision, self.answer.cancel)
         self._asking = None
@@ -69,7 +69,7 @@ class Run:
         asking = self._asking
         return {
             "calling": self.answer.recorder.calling,
-            "asking": asking and {"call_id": asking[0].id, "may_always": asking[1]},
+            "asking": asking and {"call_id": asking[0].id, "caution": asking[1]},
         }
 
     async def frames(self) -> AsyncIterator[dict[str, Any]]:

@@ -3,18 +3,26 @@
 import threading
 from typing import Any
 
-from pydantic import Field
+from pydantic import Base64Bytes, Field
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from onhand.assistant.chat import Answer, Decision, endpoint_of, warm
+from onhand.assistant.chat import Answer, Decision, warm
 from onhand.assistant.workbench import Workbench
+from onhand.models.base import endpoint_of
 from onhand.server.chat.picker import Picker
 from onhand.server.chat.routes.endpoint import Endpoint, Input, Query
 from onhand.server.chat.runs import Run, Runs
 from onhand.server.errors import ApiError
 from onhand.server.streams import send_events
 from onhand.store import conversations
+
+_MOST_FILES = 20
+
+
+class _File(Input):
+    name: str
+    content: Base64Bytes
 
 
 class _Question(Input):
@@ -26,6 +34,7 @@ class _Question(Input):
     destination: str = ""
     """The remote endpoint that the user meant the message for. Empty means this device."""
     consent: str = ""
+    files: list[_File] = Field(default_factory=list, max_length=_MOST_FILES)
 
 
 class _Decided(Input):
@@ -73,6 +82,7 @@ class AnswerRoutes:
                 replacing=question.replacing,
                 last_seen=question.last_seen,
                 consent=question.consent,
+                files={file.name: file.content for file in question.files},
             )
             self._runs.start(answer)
         previous = conversations.records(answer.conversation, last=1, before=answer.question.id)
@@ -80,6 +90,7 @@ class AnswerRoutes:
             "conversation": answer.conversation,
             "title": conversations.get(answer.conversation).title,
             "question": answer.question.id,
+            "files": answer.attachments.names,
             "tools": answer.tools_on,
             "missed_messages": any(record.id > question.last_seen for record in previous),
         }

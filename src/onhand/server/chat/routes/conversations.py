@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from onhand.assistant import export
+from onhand.assistant.attachments import Attachments
 from onhand.server.chat.routes.endpoint import Endpoint, Input, Query
 from onhand.server.chat.runs import Runs
 from onhand.server.chat.views import views
@@ -43,6 +44,7 @@ class ConversationRoutes:
         records = conversations.records(query.id, _PAGE_OF_RECORDS, query.before)
         return asdict(conversations.get(query.id)) | {
             "records": list(views(records)),
+            "files": Attachments(query.id).names,
             "more": len(records) == _PAGE_OF_RECORDS,
             "progress": run.progress() if run else None,
         }
@@ -57,6 +59,7 @@ class ConversationRoutes:
     def _delete(self, query: Query, _: Input) -> None:
         self._runs.stop(query.id)
         conversations.delete(query.id)
+        Attachments(query.id).clear()
         self._runs.forget(query.id)
 
     def _export(self, query: Query, _: Input) -> Any:

@@ -70,14 +70,13 @@ function section(title, element) {
 /** `decide(decision)` answers the question that `asking` stands for. */
 export function approval(asking, decide) {
   const choice = (label, decision, className) => make("button", { className, onclick: attempt(() => decide(decision)) }, label);
-  const warning = "This address did not come from you or a search result. Opening it could send your data there.";
   return [
-    !asking.may_always && make("p", { className: "notice" }, warning),
+    asking.caution && make("p", { className: "notice" }, asking.caution),
     make(
       "div",
       { className: "row spaced" },
       choice("Allow once", "once", "primary"),
-      asking.may_always && choice("Always allow", "always", "outlined"),
+      !asking.caution && choice("Always allow", "always", "outlined"),
       choice("Deny", "deny", "outlined"),
     ),
   ];

@@ -1,6 +1,7 @@
 // The message box, and sending a message: a new one, an edited one, or the last one again.
 
 import { api } from "./api.js";
+import { uploadsOf } from "./attachments.js";
 import { catchUp, draw, follow, load, open, scrollToEnd } from "./conversation.js";
 import { $, attempt, confirmed } from "./dom.js";
 import { Draft } from "./drafts.js";
@@ -53,6 +54,8 @@ export async function ask(text, replacing = null) {
   if (replacing) shown.thread.dropFrom(replacing);
   if (!shown.id) adoptNewChat(shown, accepted.conversation);
   shown.title = accepted.title;
+  shown.files = accepted.files;
+  shown.unsentFiles = shown.unsentFiles.filter((file) => !accepted.files.includes(file.name));
   shown.tools &&= accepted.tools;
   if (accepted.missed_messages) await load(shown);
   box.focus();
@@ -64,7 +67,8 @@ async function submit(shown, text, replacing) {
   shown.sending = true;
   try {
     await toolsSaved;
-    return await deliver({ conversation: shown.id, text, replacing, tools: shown.tools, last_seen: shown.thread.lastId });
+    const files = await uploadsOf(shown);
+    return await deliver({ conversation: shown.id, text, files, replacing, tools: shown.tools, last_seen: shown.thread.lastId });
   } finally {
     shown.sending = false;
   }
@@ -89,6 +93,10 @@ async function deliver(question) {
 function agreesToSend(question, endpoint) {
   const change = endpoint === acceptedDestination ? "" : "The model has been changed since this page was opened. ";
   if (!endpoint) return confirmed("Send this message to the model on this device?", change, "Send");
+  if (question.files.length) {
+    const consequence = `Text from the attached files would be sent to ${endpoint}, with the whole conversation.`;
+    return confirmed("Send these files to a remote model?", change + consequence, "Send");
+  }
   if (!question.conversation) {
     return confirmed("Send this message to a remote model?", `${change}It would be sent to ${endpoint}.`, "Send");
   }

@@ -18,6 +18,8 @@ export function enter(id, actions) {
     id,
     title: "",
     tools: true,
+    files: [], // the names of those that are attached
+    unsentFiles: [],
     running: false,
     sending: false,
     loads: 0, // how many have been begun, so that only the latest is shown
@@ -77,6 +79,7 @@ export async function load(shown) {
   const stored = await api("GET", `conversations/${shown.id}`);
   if (shown !== open || number !== shown.loads) return false;
   shown.title = stored.title;
+  shown.files = stored.files;
   shown.tools &&= stored.tools; // only a press of the button turns them on
   draw();
   if (shown.running || shown.sending) return false;

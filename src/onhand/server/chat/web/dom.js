@@ -18,6 +18,8 @@ const ICONS = {
   next: "M9 5l7 7-7 7",
   sliders: "M4 8h9M17 8h3M4 16h3M11 16h9M13 5.5h4v5h-4zM7 13.5h4v5H7z",
   tool: "M15 3a6 6 0 0 0-5.5 8.4L3 18l3 3 6.6-6.5A6 6 0 0 0 21 9l-4 2-3.5-3.5z",
+  clip: "M18 11l-6 6a4 4 0 0 1-6-6l7-7a2.7 2.7 0 0 1 4 4l-7 7a1.2 1.2 0 0 1-2-2l6-6",
+  page: "M6 3h8l4 4v14H6zM14 3v4h4M9 12h6M9 16h6",
   edit: "M4 20h4L19 9l-4-4L4 16zM13 7l4 4",
   copy: "M9 9h11v11H9zM5 15H4V4h11v1",
   again: "M20 12a8 8 0 1 1-2.5-5.8L20 9M20 4v5h-5",

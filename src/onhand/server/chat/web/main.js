@@ -3,6 +3,7 @@
 import { api, takeToken } from "./api.js";
 import { addToDraft, ask, showDraft } from "./composer.js";
 import { catchUp, draw, enter, follow, load, loadEarlier, open, usableTools } from "./conversation.js";
+import "./documents.js";
 import { $, attempt, confirmed, make } from "./dom.js";
 import { Draft, forgetDrafts } from "./drafts.js";
 import { loadModel } from "./models.js";
