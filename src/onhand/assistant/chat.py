@@ -83,7 +83,7 @@ class Answer:
             tools: Whether the user sees tools as on. They are used only if the stored conversation agrees.
             replacing: A question to drop, with all that follows it.
             last_seen: The latest record that the user has been shown. No later one is ever dropped.
-            consent: The remote endpoint, if any, to which the user has agreed to send the earlier messages and the files.
+            consent: The remote endpoint, if any, to which the user has agreed to send earlier messages and files.
             files: To attach to the conversation, by name.
         """
         if not text.strip() or len(text) > LONGEST_MESSAGE:

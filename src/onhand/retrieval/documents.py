@@ -40,7 +40,7 @@ class Indexed:
 
 
 class Documents:
-    """Files that can be searched. Without a path for the index, they are the ones that `onhand docs` and the app have."""
+    """Files that can be searched. Without a path for the index, they are those of `onhand docs` and the app."""
 
     def __init__(self, index: PathLike | None = None) -> None:
         self._index = Index(documents_index() if index is None else Path(index).expanduser())
@@ -94,9 +94,7 @@ class Documents:
             if not found:
                 found = [file for file in known if file.name == os.fspath(path)]
                 if len(found) > 1:
-                    raise DocumentError(
-                        f"Several documents are named {path}. Give one of: {', '.join(map(str, found))}."
-                    )
+                    raise DocumentError(f"Several documents are named {path}. Give its whole path.")
             if not found:
                 raise DocumentError(f"{path} is not among the documents. `onhand docs list` shows them.")
             removed += found

@@ -77,9 +77,7 @@ def _embedded(body: _Body, given: Any) -> tuple[Vectors, int]:
         raise ApiError(400, f"{NAME} has {DIMENSIONS} dimensions, which cannot be changed.", param="dimensions")
     texts = [given] if isinstance(given, str) else given
     if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
-        message = (
-            "input must be a text or a list of texts. LangChain sends tokens unless check_embedding_ctx_length=False."
-        )
+        message = "input must be a text or a list of texts. In LangChain, set check_embedding_ctx_length=False."
         raise ApiError(400, message, param="input")
     if len(texts) > _MOST_TEXTS or sum(map(len, texts)) > _MOST_CHARACTERS:
         message = f"A request may have up to {_MOST_TEXTS:,} texts, with {_MOST_CHARACTERS:,} characters in all."
