@@ -72,7 +72,7 @@ def test_pydantic_ai(url, stream):
 
 
 @either_way
-@pytest.mark.parametrize("model", ["openai:gpt-6.1-sol", "openai-chat:gpt-6.1-sol", "anthropic:claude-sonnet-5-5"])
+@pytest.mark.parametrize("model", ["openai:gpt-6.1-sol", "openai-chat:gpt-4.1", "anthropic:claude-sonnet-5-5"])
 def test_pydantic_ai_with_an_output_type_does_not_loop(url, model, stream):
     from pydantic import BaseModel
     from pydantic_ai import Agent

@@ -158,8 +158,8 @@ def test_a_repetition_penalty_changes_prose_and_no_call(real):
         )
         return choice["message"]
 
-    chant = "Repeat this exactly: cat cat cat cat"
-    assert message(chant, repeat_penalty=5)["content"].count("cat") < message(chant)["content"].count("cat")
+    counting = "List the numbers from 1 to 15, separated by commas."
+    assert message(counting, repeat_penalty=5)["content"].count(",") < message(counting)["content"].count(",")
     functions = [{"name": "get_weather", "parameters": SCHEMA}]
     called = message("Weather in Walla Walla?", functions=functions, repetition_penalty=5, max_tokens=-1)
     assert json.loads(called["function_call"]["arguments"]) == {"city": "Walla Walla"}

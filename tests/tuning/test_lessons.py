@@ -160,7 +160,7 @@ def test_of_a_chat_only_calls_that_worked_and_whole_answers_are_taught():
         lesson_of_conversation(99, DEFINITIONS)
 
 
-@pytest.mark.parametrize("file", sorted(FOLDER.glob("*.txt")), ids=lambda file: file.name)
+@pytest.mark.parametrize("file", sorted(FOLDER.glob("*/*.txt")), ids=lambda file: file.name)
 def test_the_taught_models_dialogues_call_only_their_own_tools(file):
     for dialogue in read_lessons(file):
         replies = [message for place, message in enumerate(dialogue.messages) if place not in dialogue.untaught]
