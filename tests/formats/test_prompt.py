@@ -73,3 +73,13 @@ def test_a_schema_that_breaks_the_template_is_simplified_for_the_prompt():
     format = PromptFormat(ChatTemplate(fussy + "{% endfor %}{% endfor %}" + TEMPLATE))
     assert format.traits.support == "native"
     assert format.render(HISTORY, [TOOL]).startswith("type string")
+
+
+def test_a_template_that_passes_a_result_off_as_the_users_gets_tags_and_this_turns_reasoning():
+    source = "{# </think> #}" + DESCRIBED.replace("m.role", "m.role | replace('tool', 'user')")
+    format = PromptFormat(ChatTemplate(source))
+    turn = [Message("user", "Tides?"), Message("assistant", "", CALLS[:1], reasoning="Look."), Message("tool", "High")]
+    text = format.render(turn, [TOOL])
+    assert "[assistant]<think>\nLook.\n</think>\n<tool_call>" in text
+    assert "[user]<tool_response>\nHigh\n</tool_response>" in text
+    assert "Look." not in format.render([*turn, Message("assistant", "High."), Message("user", "Thanks.")], [TOOL])

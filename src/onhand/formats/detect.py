@@ -27,6 +27,8 @@ class Traits:
     takes_calls: bool
     takes_results: bool
     reasoning: Reasoning | None
+    marks_results: bool = True
+    """False if it writes a result just as it writes a message of the user's."""
 
     @property
     def support(self) -> Support:
@@ -58,6 +60,7 @@ def inspect(template: ChatTemplate) -> Traits:
     opening = [_SYSTEM, _USER] if takes_system else [_USER]
     listing = render(*opening, tools=tools)
     history = render(*opening, call_message("", [_CALL]), result_message("probe_result", _CALL), tools=tools)
+    as_user = render(*opening, call_message("", [_CALL]), _USER | {"content": "probe_result"}, tools=tools)
 
     takes_calls = "probe_value" in history
     if takes_calls:
@@ -79,6 +82,7 @@ def inspect(template: ChatTemplate) -> Traits:
         takes_calls=takes_tools and takes_calls,
         takes_results=takes_tools and "probe_result" in history,
         reasoning=next((it for it in REASONINGS if it.opener in template.source or _closes(it, template)), None),
+        marks_results=history != as_user,
     )
 
 

@@ -25,6 +25,7 @@ When no tool is needed, answer in plain words."""
 _AFTER_RESULTS = "Now tell me the outcome in plain words. Do not repeat a call."
 _EXAMPLE = ToolCall("call00001", "tool_name", {"parameter_name": "value"})
 _ASIDE_PROBE = "aside_probe"
+_TAGGED_RESULT = "<tool_response>\n{}\n</tool_response>"
 _RESULT_TAG = re.compile(r"<(/?(?:tool_response|results?)>)")
 
 
@@ -117,6 +118,7 @@ class PromptFormat:
 def _history(traits: Traits, messages: Sequence[Message]) -> Iterator[dict[str, Any]]:
     layout = traits.family.layouts[0]
     numbered = 0
+    last_request = max((index for index, message in enumerate(messages) if message.role == "user"), default=-1)
     for index, message in enumerate(messages):
         if message.role == "user" or (message.role == "assistant" and not message.tool_calls):
             yield {"role": message.role, "content": message.content}
@@ -134,12 +136,19 @@ def _history(traits: Traits, messages: Sequence[Message]) -> Iterator[dict[str, 
                 thought = {"reasoning_content": reasoning} | ({} if content else {"thinking": reasoning})
                 yield call_message(content, made) | (thought if reasoning else {})
             else:
-                yield {"role": "assistant", "content": f"{content}\n{layout.write(made)}".lstrip()}
+                text = f"{content}\n{layout.write(made)}".lstrip()
+                # A model that sees a call of its own without the reasoning stops reasoning, and loses its way.
+                if reasoning and traits.reasoning and index > last_request:
+                    markers = traits.reasoning
+                    text = f"{markers.opener}\n{reasoning.strip()}\n{markers.closer}{markers.then}\n{text}"
+                yield {"role": "assistant", "content": text}
             content = reasoning = ""
             # Where these tags are not tokens, only their spelling keeps a result from closing itself.
             texts = [(_RESULT_TAG.sub(r"&lt;\1", text), call) for call, text in group]
-            if traits.takes_results:
+            if traits.takes_results and traits.marks_results:
                 yield from (result_message(text, call) for text, call in texts)
+            elif traits.takes_results:
+                yield from (result_message(_TAGGED_RESULT.format(text), call) for text, call in texts)
             else:
                 wrapped = (f"{call.name} returned:\n<result>{text}</result>" for text, call in texts)
                 yield {"role": "user", "content": "\n".join([*wrapped, _AFTER_RESULTS])}
