@@ -16,6 +16,7 @@ import numpy as np
 
 from benchmarks.documents.writing import write_document, write_pdf
 from onhand import Agent, Documents, builtins, embed
+from onhand.guards.sources import NOT_FOUND
 from onhand.retrieval.index import Document, Index
 from onhand.retrieval.passages import Passage
 
@@ -67,6 +68,8 @@ def answers(documents, questions, model, keep):
     citing = sum(row["file"] in row["text"] for row in right)
     unanswerable = [row["right"] for row in rows if "file" not in row]
     print(f"The answer is right for {len(right)} of {len(answerable)}, and {citing} of those cite the right file.")
+    quoting = sum(row["text"].startswith(NOT_FOUND) for row in right)
+    print(f"In {quoting} of those the model's answer was withheld, and the closest passage was quoted.")
     print(f"It declines {sum(unanswerable)} of {len(unanswerable)} questions that the documents do not answer.")
     print(f"A turn takes {statistics.mean(row['seconds'] for row in rows):.2f} s on average.")
     if keep:
@@ -93,7 +96,7 @@ def speed(questions, folder):
     vectors = np.tile(embed(sentences[:10]), (10, 1))  # what they are makes no difference to the time
     for number in range(PASSAGES // len(vectors)):
         path = folder / f"{number}.txt"
-        index.put(Document(path, len(vectors), 0, 0), [Passage(text(450), path) for _ in vectors], vectors)
+        index.put(Document(path, len(vectors), 0, 0), [Passage(text(270), path) for _ in vectors], vectors)
     milliseconds = []
     for case in questions:
         started = time.perf_counter()

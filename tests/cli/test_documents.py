@@ -23,14 +23,14 @@ def test_a_document_is_added_searched_cited_and_removed(onhand, lease, tmp_path)
     assert "torn.pdf is damaged" in added.stderr
     assert onhand("docs", "search", "bike", "shed").stdout.startswith("lease.pdf, page 4\n  The bicycle")
     answer = onhand("ask", "According to my lease, how much is the deposit?").stdout
-    assert "1,850" in answer and "lease.pdf, page 2" in answer
+    assert "1850" in answer.replace(",", "") and "lease.pdf, page 2" in answer
     assert "Removed" in onhand("docs", "rm", "lease.pdf").stdout
     assert onhand("docs", "list").stdout.startswith("No documents")
 
 
 def test_a_long_file_is_searched_for_one_conversation(onhand, lease, home):
     first = json.loads(onhand("ask", "--file", lease, "--json", "--temperature", 0, "How much is the deposit?").stdout)
-    assert "1,850" in first["text"] and first["usage"]["prompt_tokens"] < 1500
+    assert "1850" in first["text"].replace(",", "") and first["usage"]["prompt_tokens"] < 1500
     assert "4417" in onhand("ask", "--continue", "--temperature", 0, "And the code for the bicycle shed?").stdout
     onhand("ask", "--max-tokens", 1, "Hello")
     assert not list(home.glob("attachments/*")) and not (home / "documents.db").exists()

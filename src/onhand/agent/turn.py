@@ -10,6 +10,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 
 from onhand.agent.options import Policy
+from onhand.agent.presuming import presumed_tool
 from onhand.errors import OnhandError, RequestError
 from onhand.events import (
     ArgumentsDelta,
@@ -28,7 +29,7 @@ from onhand.events import (
     TextDelta,
 )
 from onhand.messages import FinishReason, Intervention, Message, ToolCall, ToolCallingResult, ToolResult, Usage
-from onhand.models.base import Model, Request, endpoint_of
+from onhand.models.base import Model, Request, Steerable, endpoint_of
 from onhand.models.history import latest_results
 from onhand.tools.results import for_model
 from onhand.tools.runner import Approver, Runner, failed
@@ -78,6 +79,9 @@ class Turn:
         )
 
     def run(self, loop: asyncio.AbstractEventLoop | None, cancel: threading.Event) -> Events:
+        is_helped = self.request.guards is not False and isinstance(self.model, Steerable) and self.model.review
+        if is_helped and self.first_choice == "auto" and not self.rounds:
+            self.first_choice = presumed_tool(self.tools.values(), self.messages[-1]) or "auto"
         while True:
             if self.messages[-1].tool_calls and (answer := self._close_round()) is not None:
                 yield TextDelta(answer)

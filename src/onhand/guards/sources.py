@@ -6,7 +6,7 @@ from onhand.guards.context.records import Record, facts_in, passages_in
 from onhand.guards.guard import Guard, Redirect
 from onhand.models.base import Request
 
-_NOT_FOUND = "I could not find that in your documents."
+NOT_FOUND = "I could not find the answer in your documents."
 _LEAST_SUPPORT = 0.5
 """The share of an answer's own words and numbers that the passages must have."""
 
@@ -25,7 +25,9 @@ class SourcesGuard(Guard):
         facts = [facts_in(passage.text) for passage in self._passages]
         supported = claimed & set().union(*facts)
         if not supported or len(supported) < _LEAST_SUPPORT * len(claimed):
-            return Redirect("The passages do not support the answer.", say=_NOT_FOUND)
+            closest = self._passages[0].fields
+            words = f"{NOT_FOUND} The closest passage is: “{closest.get('text')}” ({closest['source']})"
+            return Redirect("The passages do not support the answer.", say=words)
         overlaps = [(len(claimed & own), len(stated & own)) for own in facts]
         source = self._passages[overlaps.index(max(overlaps))].fields["source"]
         if source in text:

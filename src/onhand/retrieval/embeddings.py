@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,7 +73,7 @@ def _start_afresh() -> None:
     _loading = threading.Lock()
 
 
-def likeness(vectors: NDArray[np.generic], vector: Vectors) -> Vectors:
+def likeness(vectors: NDArray[Any], vector: Vectors) -> Vectors:
     """Not by `@`, whose threads would go on spinning while the model starts to run."""
     products: Vectors = np.einsum("rd,d->r", vectors, vector, dtype=np.float32)
     return products

@@ -37,7 +37,7 @@ _VECTOR_SCALE = 400
 """Hardly any part of a unit vector is beyond 127 / 400, so a byte keeps each to within 0.002."""
 _MOST_TERMS = 32
 _CANDIDATES = 200
-_WEIGHT_OF_WORDS = 0.5
+_WEIGHT_OF_WORDS = 0.2
 """What the best match of words adds to a passage's likeness of meaning, which is at most 1."""
 
 
@@ -105,11 +105,12 @@ class Index:
             return []
         with self._transaction() as database:
             database.execute("BEGIN")
-            ids, scores = _by_meaning(database, vector)
+            ids, likenesses = _by_meaning(database, vector)
+            scores = likenesses.copy()
             for id, share in _by_words(database, query).items():
                 scores[np.searchsorted(ids, id)] += _WEIGHT_OF_WORDS * share
-            best = ids[np.argsort(-scores, kind="stable")[:count]]
-            return [_passage(database, int(id)) for id in best]
+            best = np.argsort(-scores, kind="stable")[:count]
+            return [_passage(database, int(ids[place]), float(likenesses[place])) for place in best]
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
@@ -168,7 +169,7 @@ def _by_words(database: sqlite3.Connection, query: str) -> dict[int, float]:
     return {id: rank / rows[0][1] for id, rank in rows}
 
 
-def _passage(database: sqlite3.Connection, id: int) -> Passage:
+def _passage(database: sqlite3.Connection, id: int, likeness: float) -> Passage:
     query = "SELECT text, path, page, section FROM passages WHERE id = ?"
     text, path, page, section = database.execute(query, (id,)).fetchone()
-    return Passage(text, Path(os.fsdecode(path)), page, section)
+    return Passage(text, Path(os.fsdecode(path)), page, section, likeness)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-_LONGEST_PASSAGE = 500
+_LONGEST_PASSAGE = 300
 """In characters. A small model answers better from a few short passages, and reads them sooner."""
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z])|(?<=[。！？])|\n")
 
@@ -19,6 +19,8 @@ class Passage:
     """Only a PDF has pages. The first is 1."""
     section: str = ""
     """The heading that it stands under, or its row in a CSV file."""
+    likeness: float = 0
+    """Of its meaning to that of the query that found it, at most 1."""
 
     @property
     def source(self) -> str:
@@ -47,7 +49,7 @@ def cut(parts: Iterable[Passage]) -> Iterator[Passage]:
 def _sentences_in(text: str) -> Iterator[str]:
     """Each with the space or the line break that follows it."""
     for line in text.splitlines():
-        pieces = []
+        pieces: list[str] = []
         for sentence in _SENTENCE_END.split(" ".join(line.split())):
             if len(sentence) > _LONGEST_PASSAGE:
                 pieces += _pieces_of(sentence)

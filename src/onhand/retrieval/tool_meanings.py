@@ -51,6 +51,11 @@ class CatalogWithMeanings(Catalog):
         return picks
 
 
+def likeness_of_nearest(tools: Sequence[ToolDefinition], text: str) -> float:
+    vector = embed(text)
+    return max((float(_meaning_of(tool.name, tool.description) @ vector) for tool in tools), default=0)
+
+
 @lru_cache(4096)
 def _meaning_of(name: str, description: str) -> Vectors:
     return embed(f"{_BETWEEN_WORDS.sub(' ', name)}: {description[:_LONGEST_DESCRIPTION]}")

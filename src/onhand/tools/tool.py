@@ -37,6 +37,8 @@ class Options:
     """A test of the arguments and the conversation. If it holds, the call needs approval whatever `confirm` says."""
     is_private: bool = False
     """Whether its results are the user's own files, so that each call needs approval if the model is remote."""
+    likeness: Callable[[str], float] | None = None
+    """For a search, how close in meaning the best that it would find is to a question."""
 
 
 @dataclass(frozen=True)

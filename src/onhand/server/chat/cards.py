@@ -34,7 +34,7 @@ def result_view(record: Record, call: ToolCall | None) -> dict[str, Any]:
 
 def _passages_view(text: str) -> dict[str, Any]:
     try:
-        lines = [f"{passage['source']}: {passage['text']}" for passage in json.loads(text)]
+        lines = [f"{passage['source']}: {passage['text']}" for passage in json.loads(text)["passages"]]
     except (ValueError, LookupError, TypeError):  # it was cut, or is from a user's own tool of that name
         return {}
     return {"glance": "\n".join(textwrap.shorten(line, _LONGEST_PASSAGE_GLANCE, placeholder="…") for line in lines)}

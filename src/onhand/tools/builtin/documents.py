@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from onhand.errors import DocumentError, OnhandError, ToolError
 from onhand.folders import documents_index
@@ -12,34 +12,44 @@ from onhand.tools.tool import Options, with_options
 
 if TYPE_CHECKING:
     from onhand.retrieval.documents import Documents
+    from onhand.retrieval.passages import Passage
 
 NAME = "search_documents"
 _LONGEST_QUESTION = 300
 
 
-def document_searcher(documents: Documents | None = None, count: int = 3) -> Callable[..., list[dict[str, str]] | str]:
+def document_searcher(documents: Documents | None = None, count: int = 3) -> Callable[..., dict[str, Any] | str]:
     """A `search_documents` tool that gives `count` passages. By default it searches those of `onhand docs`."""
 
-    def search_documents(query: str, conversation: Conversation = ()) -> list[dict[str, str]] | str:
+    def search(query: str) -> Sequence[Passage]:
+        from onhand.retrieval.documents import Documents
+
+        return (documents or Documents()).search(query, count)
+
+    def likeness(question: str) -> float:
+        return max((passage.likeness for passage in search(question)), default=0)
+
+    def search_documents(query: str, conversation: Conversation = ()) -> dict[str, Any] | str:
         """Search the user's own documents, notes and records for the answer to a question.
 
         Args:
             query: What to search for
         """
-        from onhand.retrieval.documents import Documents
-
         # A small model's query often drops the very word that tells two passages apart.
         question = next((message.typed for message in reversed(conversation) if message.role == "user"), "")
-        if len(question) <= _LONGEST_QUESTION and question != query:
-            query = f"{question} {query}"
+        if not question.strip() or len(question) > _LONGEST_QUESTION:
+            question = query
         try:
-            passages = (documents or Documents()).search(query, count)
+            passages = search(question if question == query else f"{question} {query}")
         except OnhandError as error:
             raise ToolError(str(error)) from error
         found = [{"source": passage.source, "text": passage.text} for passage in passages]
-        return found or "No documents have been added."
+        if not found:
+            return "No documents have been added."
+        # After three passages a small model has lost sight of the question.
+        return {"passages": found, "task": f"Answer briefly, from the passage that fits: {question}"}
 
-    return with_options(search_documents, Options(read_only=True, is_private=True))
+    return with_options(search_documents, Options(read_only=True, is_private=True, likeness=likeness))
 
 
 def are_any_added() -> bool:
