@@ -1,4 +1,5 @@
 import threading
+from concurrent.futures import wait
 
 from onhand import weights
 from onhand.assistant.download import download
@@ -11,7 +12,8 @@ def test_cancelling_a_stalled_download_ends_it_and_leaves_no_part_of_the_file(hu
     steps, cancel = [], threading.Event()
     downloading = on_thread(lambda: download("acme/small", lambda step, _: steps.append(step), cancel))
     assert hub.stalled.wait(60)
-    assert list(home.rglob("*.incomplete"))
+    while not list(home.rglob("*.incomplete")):
+        assert not wait([downloading], 0.01).done
     cancel.set()
     downloading.result(60)
     assert steps[0] == "Downloading acme/small:Q8_0"

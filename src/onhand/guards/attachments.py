@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from onhand.events import CallOdds
-from onhand.guards.context.records import stems_of, stems_of_name
+from onhand.guards.context.records import mentions, stems_of, stems_of_name
 from onhand.guards.guard import Guard, Redirect
 from onhand.guards.requests import in_prose
 from onhand.messages import Message, ToolCall
@@ -17,17 +17,26 @@ class AttachmentsGuard(Guard):
     guards_any_model = True
 
     def check_call(self, request: Request, call: ToolCall, odds: CallOdds) -> Redirect | None:
-        """The user asked for a call if they used a word of its name, or if the model makes it without the text too."""
         turn = self.situation.turn
         if not turn.user.attached or not turn.typed.strip():  # piped text alone is the request
             return None
-        if stems_of_name(call.name) & stems_of(self.situation.asked):
+        if self._echoes_the_user(call) or self._is_made_without_the_text(call):
             return None
-        messages = list(map(_without_attachment, self.situation.request.messages))
-        unprompted = self.situation.draft(replace(self.situation.request, messages=messages))
-        if unprompted and unprompted.name == call.name:
-            return None
-        return Redirect("Only the attached text asks for this call.", in_prose(request))
+        answering = in_prose(request)
+        if not turn.steps:
+            answering = replace(answering, tools=())  # or the model says that its tools cannot read a file
+        return Redirect("Only the attached text asks for this call.", answering)
+
+    def _echoes_the_user(self, call: ToolCall) -> bool:
+        asked = self.situation.asked
+        if stems_of_name(call.name) & stems_of(asked):
+            return True
+        return any(mentions(asked, value) for value in call.arguments.values())
+
+    def _is_made_without_the_text(self, call: ToolCall) -> bool:
+        request = self.situation.request
+        draft = self.situation.draft(replace(request, messages=list(map(_without_attachment, request.messages))))
+        return draft is not None and draft.name == call.name
 
 
 def _without_attachment(message: Message) -> Message:

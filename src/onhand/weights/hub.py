@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import httpx2
-from huggingface_hub import HfApi, errors
+from huggingface_hub import HfApi, constants, errors
 
 from onhand.errors import ModelError
 from onhand.weights import quants
@@ -16,6 +16,7 @@ from onhand.weights.importer import import_model
 from onhand.weights.names import HubName
 from onhand.weights.progress import announce, bar_class
 
+_SECONDS_IN_A_DAY = 86_400
 _SETTINGS = (
     "config.json",
     "generation_config.json",
@@ -95,6 +96,8 @@ def _download(repo: str, revision: str | None, names: list[str], staging: Path) 
 
 
 def _client() -> HfApi:
+    # Some machines set this to years, to mean no limit. The HTTP client crashes on anything over 24 days.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _SECONDS_IN_A_DAY)
     return HfApi(headers={"user-agent": "onhand"})  # the client's own tells of other software on the machine
 
 
