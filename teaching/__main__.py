@@ -1,6 +1,6 @@
-"""Train the taught model's adapter on the dialogues in `data/`, and write it into the package.
+"""Train the default model on the dialogues in `data/`, and install the result as a tuned model.
 
-python -m teaching [--work FOLDER] [--output FILE] [--share FRACTION]
+python -m teaching [--name NAME] [--work FOLDER] [--share FRACTION]
 
 Run it again with the same work folder to go on after an interruption.
 """
@@ -9,6 +9,7 @@ import argparse
 import json
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -17,8 +18,8 @@ from onhand.tuning.answering import answered
 from onhand.tuning.packs import Pack, packs_of
 from onhand.tuning.trainer import train
 from onhand.weights import DEFAULT_MODEL, locate
-from onhand.weights.adapters import adaptable, save_adapter
-from onhand.weights.library import TAUGHT_ADAPTER
+from onhand.weights.adapters import adaptable, merge
+from onhand.weights.library import add_tuned, check_tuned_name
 from teaching.dialogues import FOLDER, read_lessons
 
 PACK_TOKENS = 900
@@ -44,9 +45,10 @@ def make_packs():
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "onhand-teaching"))
-    parser.add_argument("--output", type=Path, default=TAUGHT_ADAPTER)
+    parser.add_argument("--name", default="taught")
     parser.add_argument("--share", type=float, default=1, help="train on only this share of the data, for a trial")
     options = parser.parse_args()
+    check_tuned_name(options.name, may_replace=True)
     options.work.mkdir(parents=True, exist_ok=True)
     packs_file, checkpoint = options.work / "packs.json", options.work / "checkpoint.pt"
     if not packs_file.exists():
@@ -54,7 +56,7 @@ def main():
     packs = [Pack(**fields) for fields in json.loads(packs_file.read_bytes())]
     base = locate(DEFAULT_MODEL)
     adapter = train(adaptable(base), packs[: round(len(packs) * options.share)], checkpoint, LEARNING_RATE)
-    save_adapter(options.output, adapter, base)
+    add_tuned(options.name, partial(merge, base, adapter))
     packs_file.unlink()
     checkpoint.unlink()
 

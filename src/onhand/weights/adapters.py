@@ -12,8 +12,6 @@ from onhand.errors import ModelError
 from onhand.weights.gguf_file import GgufFile, is_imported
 from onhand.weights.progress import announce, bar_class
 
-_BASE_KEY = "base"
-
 
 class LowRank(NamedTuple):
     """A change to a matrix, by `up @ down`."""
@@ -54,19 +52,3 @@ def merge(base: Path, adapter: Adapter, target: Path) -> None:
             merged.seek(tensor.offset)
             merged.write(gguf.quantize(values.astype(np.float32), gguf.GGMLQuantizationType(tensor.type)).data)
             bar.update()
-
-
-def save_adapter(path: Path, adapter: Adapter, base: Path) -> None:
-    arrays = {_BASE_KEY: np.array(GgufFile(base).fingerprint)}
-    for name, change in adapter.items():
-        arrays[f"{name}.down"] = change.down.astype(np.float16)
-        arrays[f"{name}.up"] = change.up.astype(np.float16)
-    np.savez_compressed(path, allow_pickle=False, **arrays)
-
-
-def load_adapter(path: Path, base: Path) -> Adapter:
-    with np.load(path) as arrays:
-        if arrays[_BASE_KEY] != GgufFile(base).fingerprint:
-            raise ModelError(f"The adapter {path.name} was trained on other weights than those of {base.name}.")
-        names = [key.removesuffix(".down") for key in arrays if key.endswith(".down")]
-        return {name: LowRank(arrays[f"{name}.down"], arrays[f"{name}.up"]) for name in names}

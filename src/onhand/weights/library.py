@@ -24,8 +24,6 @@ SHORT_NAMES = {
     "smollm2-1.7b": "HuggingFaceTB/SmolLM2-1.7B-Instruct",
     "smollm3-3b": "HuggingFaceTB/SmolLM3-3B",
 }
-TAUGHT_MODEL = "granite-4.0-350m-taught"
-TAUGHT_ADAPTER = Path(__file__).with_name("taught.npz")
 _BARE_NAME = re.compile(r"[a-z0-9]([\w.-]{0,62}[a-z0-9])?", re.ASCII | re.IGNORECASE)
 
 
@@ -42,8 +40,6 @@ def locate(model: str | os.PathLike[str] | None = None) -> Path:
     name = DEFAULT_MODEL if model is None else os.fspath(model)
     path = Path(name).expanduser()
     try:
-        if name.lower() == TAUGHT_MODEL:
-            return _taught()
         if isinstance(model, str) and _is_tuned(name):  # a project's folder may well have the same name
             return _from_hub(_hub_name(name))
         if name and path.is_dir():
@@ -87,7 +83,7 @@ def remove(name: str) -> list[Installed]:
 def check_tuned_name(name: str, may_replace: bool) -> None:
     if not _BARE_NAME.fullmatch(name) or name.lower().endswith(".gguf"):
         raise ModelError(f"{name!r} cannot name a model. Use up to 64 letters and digits, with - . or _ between them.")
-    if name.lower() in (*SHORT_NAMES, TAUGHT_MODEL, "default", "onhand"):
+    if name.lower() in (*SHORT_NAMES, "default", "onhand"):
         raise ModelError(f"The name {name} is taken by onhand. Choose another.")
     if _is_tuned(name) and not may_replace:
         raise ModelError(f"There is a tuned model named {name} already. Choose another name, or give --replace.")
@@ -121,7 +117,7 @@ def _hub_name(name: str) -> HubName:
     if not wanted:
         raise ModelError(
             f"{name!r} is not a GGUF file, a model folder, a Hub repo (org/repo, org/repo:QUANT or an address on its "
-            f"main branch), a model from `onhand models list` or one of {', '.join([*SHORT_NAMES, TAUGHT_MODEL])}."
+            f"main branch), a model from `onhand models list` or one of {', '.join(SHORT_NAMES)}."
         )
     return wanted
 
@@ -216,17 +212,6 @@ def _merge_peft(folder: Path, name: str, base: Path, target: Path) -> None:
     from onhand.weights.peft import read_peft
 
     merge(base, read_peft(folder, name, base), target)
-
-
-def _taught() -> Path:
-    def write(target: Path) -> None:
-        from onhand.weights.adapters import load_adapter, merge
-
-        base = _from_hub(HubName(DEFAULT_MODEL, quants.IMPORTED))
-        merge(base, load_adapter(TAUGHT_ADAPTER, base), target)
-
-    version = hashlib.sha256(TAUGHT_ADAPTER.read_bytes()).hexdigest()[:10]
-    return _built(f"{TUNED}/{TAUGHT_MODEL}", version, write)
 
 
 def _built(repo: str, version: str, write: Callable[[Path], object]) -> Path:
