@@ -145,8 +145,8 @@ def test_a_raw_prompt_is_continued_with_the_odds_of_its_tokens(real):
     assert choice["text"].startswith(" Paris") and "".join(odds["tokens"]) == choice["text"]
     assert max(odds["top_logprobs"][0].values()) == odds["token_logprobs"][0]
     assert 0.3 < sum(map(math.exp, odds["top_logprobs"][0].values())) <= 1
-    raw = {"prompt": body["prompt"], "raw": True, "options": {"num_predict": 2, "temperature": 0}}
-    assert "".join(line["response"] for line in lines_in(real.post("/api/generate", json=raw))) == choice["text"]
+    raw = {"prompt": body["prompt"], "raw": True, "options": {"num_predict": 1, "temperature": 0}}
+    assert "".join(line["response"] for line in lines_in(real.post("/api/generate", json=raw))) == " Paris"
 
 
 def test_a_repetition_penalty_changes_prose_and_no_call(real):

@@ -93,7 +93,7 @@ def test_switches_hold_and_trust_that_went_by_name_asks_again(tmp_path, monkeypa
     with closing(Workbench([Path("home.py")], [Path("mcp.json")])) as workbench:
         entries = workbench.entries()
         off = {name for name, entry in entries.items() if not entry.enabled}
-        assert off == {"get_current_datetime", "get_device_info", "open_window", "erase"}
+        assert off == {"get_current_datetime", "get_device_info", "search_documents", "open_window", "erase"}
         assert {name for name, entry in entries.items() if entry.trusted} == {"read_url"}
         workbench.set_enabled("open_window", True)
         assert workbench.entries()["open_window"].enabled

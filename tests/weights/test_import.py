@@ -2,13 +2,13 @@ import json
 
 import numpy as np
 import pytest
-from huggingface_hub import hf_hub_download
 
 from onhand import ModelError
 from onhand.backends.base import Part
 from onhand.backends.loading import shared_weights
 from onhand.engine.vocabulary import Vocabulary
 from onhand.weights import DEFAULT_MODEL, installed, locate
+from onhand.weights.hub import fetch_files
 from tests.support.tiny import BACKENDS, hub_tokens, write_folder
 
 MIXED = (
@@ -20,14 +20,19 @@ LLAMA3 = {"rope_type": "llama3", "factor": 8, "low_freq_factor": 1, "high_freq_f
 LLAMA3["original_max_position_embeddings"] = 32
 
 
+@pytest.fixture(scope="session")
+def real_tokenizer(tmp_path_factory):
+    [path] = fetch_files(DEFAULT_MODEL, "main", ["tokenizer.json"], tmp_path_factory.mktemp("tokenizer"))
+    return str(path)
+
+
 @pytest.fixture(params=BACKENDS)
 def load(request):
     return lambda model: shared_weights(locate(model), request.param, threads=1).result()
 
 
-def test_the_imported_models_tokens_equal_the_hub_tokenizers(real_path, load):
-    reference = hf_hub_download(DEFAULT_MODEL, "tokenizer.json")
-    assert load(real_path).tokenize(MIXED) == hub_tokens(reference, MIXED)
+def test_the_imported_models_tokens_equal_the_hub_tokenizers(real_path, load, real_tokenizer):
+    assert load(real_path).tokenize(MIXED) == hub_tokens(real_tokenizer, MIXED)
 
 
 def test_a_sentencepiece_vocabulary_is_imported(tmp_path, load):
