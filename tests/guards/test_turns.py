@@ -44,6 +44,15 @@ def test_a_question_is_answered_by_a_read():
     assert (calls_of(result), guards_of(result)) == ([("get_gate", {})], ["questions"])
 
 
+def test_the_verb_of_a_tools_description_makes_an_order_of_what_looks_like_a_question():
+    def shell(command: str) -> str:
+        """Runs a command."""
+        return "ok"
+
+    result = turn([get_gate, shell], "Run uptime?", call("shell", command="uptime"), "ok", names={"get_gate": -1})
+    assert calls_of(result) == [("shell", {"command": "uptime"})]
+
+
 @pytest.mark.parametrize(
     ("prompt", "is_deleted"),
     [

@@ -7,6 +7,7 @@ from onhand.guards.guard import Guard, Redirect
 from onhand.guards.requests import among, in_prose
 from onhand.messages import ToolCall
 from onhand.models.base import Request
+from onhand.retrieval.words import stems_in
 
 _SURELY_A_QUESTION = 0.7
 _PLAUSIBLE_READ = -2.5
@@ -41,5 +42,11 @@ class QuestionsGuard(Guard):
         return situation.likeliest_name(request, situation.reads) > _PLAUSIBLE_READ
 
     def _begins_with_the_verb(self, call: ToolCall) -> bool:
-        """To `log_meal`, "log porridge" is an order, however much it looks like a search."""
-        return words_of_name(self.situation.turn.typed[:40])[:1] == words_of_name(call.name)[:1]
+        """To `log_meal`, "log porridge" is an order, and so is "run ls" to a tool that "runs a command"."""
+        description = self.situation.tools[call.name].description
+        opening = _first_word(self.situation.turn.typed)
+        return opening == _first_word(call.name) or bool(stems_in(opening) & stems_in(_first_word(description)))
+
+
+def _first_word(text: str) -> str:
+    return "".join(words_of_name(text[:40])[:1])
