@@ -1,7 +1,7 @@
 """`Documents`: the user's files, indexed for search."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -59,10 +59,7 @@ class Documents:
                 outcome.unchanged.append(file)
             else:
                 to_read.append(file)
-        folders = {target for target in targets if target.is_dir()}
-        for path, document in known.items():
-            if not folders.isdisjoint(path.parents) and document.state == "missing":
-                outcome.removed.append(path)
+        outcome.removed += _gone_from(targets, known.values())
         try:
             for number, file in enumerate(to_read):
                 try:
@@ -121,6 +118,14 @@ def _resolved(path: PathLike) -> Path:
     if not os.fspath(path):
         raise DocumentError("The path is empty.")
     return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111  (pathlib's raise for odd names)
+
+
+def _gone_from(targets: list[Path], documents: Iterable[Document]) -> Iterator[Path]:
+    """Only from a folder that is there, since the rest may be on a drive that is not plugged in."""
+    folders = {target for target in targets if target.is_dir()}
+    for document in documents:
+        if not folders.isdisjoint(document.path.parents) and document.state == "missing":
+            yield document.path
 
 
 def _read(file: Path) -> tuple[Document, list[Passage]]:
