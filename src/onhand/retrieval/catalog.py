@@ -73,16 +73,20 @@ class Catalog:
         evidence = self._evidence(self._words_of(text))
         totals = evidence.sum(1)
         ranked = np.argsort(-totals, kind="stable")[: _MOST_FOR_A_FOLLOW_UP if follows else _MOST_FOR_A_MESSAGE]
-        picks = [index for index in ranked if totals[index] >= _SHARE * totals[ranked[0]] - _MARGIN]
-        # A message may ask for several things, and the wordiest would crowd out the rest.
-        explained = evidence[ranked[0]]
-        for _ in range(3):
+        picks = [int(index) for index in ranked if totals[index] >= _SHARE * totals[ranked[0]] - _MARGIN]
+        picks += self._other_needs(evidence, explained=evidence[ranked[0]], most=3)
+        return [self._names[index] for index in dict.fromkeys(picks)]
+
+    def _other_needs(self, evidence: Scores, explained: Scores, most: int) -> list[int]:
+        """The tools for words that are not explained yet. Of several needs, the wordiest would crowd out the rest."""
+        found = []
+        for _ in range(most):
             rest = np.maximum(evidence - explained, 0).sum(1)
             if rest.max() < _ANOTHER_NEED:
                 break
-            picks.append(best := rest.argmax())
-            explained = np.maximum(explained, evidence[best])
-        return [self._names[index] for index in dict.fromkeys(picks)]
+            found.append(int(rest.argmax()))
+            explained = np.maximum(explained, evidence[found[-1]])
+        return found
 
     def _words_of(self, text: str) -> list[str]:
         return list({stem(word): word for word in words_in(text)}.values())[-_MOST_WORDS:]

@@ -1,7 +1,7 @@
 """Shortlist tools by the embedding model. Words alone, in `catalog.py`, serve where that model cannot be had."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -10,15 +10,14 @@ from onhand.messages import ToolDefinition
 from onhand.retrieval.catalog import Catalog, Scores
 from onhand.retrieval.embeddings import Vectors, embed, likeness
 
-# These five were chosen on BFCL's fitted cases and half of the paraphrases in `benchmarks.catalogs`.
+# These four were chosen on BFCL's fitted cases and half of the paraphrases in `benchmarks.catalogs`.
 _WEIGHT_OF_WORDS = 0.2
-_MARGIN = 0.4
+_MARGIN = 0.7
 """A tool is kept if it is within this of the best, times what the best lacks of a perfect score."""
 _PERFECT = 0.9
 _WEIGHT_OF_WHOLE_MESSAGE = 0.3
-_ANOTHER_NEED = 0.03
 
-_MOST_FOR_A_MESSAGE = 10
+_MOST_FOR_A_MESSAGE = 16
 _MOST_FOR_A_FOLLOW_UP = 4
 _MOST_CLAUSES = 8
 _FEWEST_WORDS_IN_A_CLAUSE = 3
@@ -33,22 +32,23 @@ class CatalogWithMeanings(Catalog):
         self._meanings = np.array([_meaning_of(tool.name, tool.description) for tool in tools])
 
     def _pick(self, text: str, follows: bool) -> list[str]:
-        shared_words = self._evidence(self._words_of(text)).sum(1)
+        evidence = self._evidence(self._words_of(text))
+        shared_words = evidence.sum(1)
         scores = likeness(self._meanings, embed(text)) + _WEIGHT_OF_WORDS * shared_words / (shared_words.max() + 1)
         ranked = np.argsort(-scores, kind="stable")[: _MOST_FOR_A_FOLLOW_UP if follows else _MOST_FOR_A_MESSAGE]
         best = scores[ranked[0]]
         least = best - _MARGIN * (1 - min(best, _PERFECT))
         picks = [int(index) for index in ranked if scores[index] >= least]
-        return [self._names[index] for index in self._with_other_needs(picks, text, scores)]
+        picks += self._best_for_each_clause(text, scores)
+        picks += self._other_needs(evidence, explained=np.zeros(evidence.shape[1]), most=4)
+        return [self._names[index] for index in dict.fromkeys(picks)]
 
-    def _with_other_needs(self, picks: list[int], text: str, scores: Scores) -> list[int]:
+    def _best_for_each_clause(self, text: str, scores: Scores) -> Iterator[int]:
         """A message may ask for several things, so each of its clauses may add a tool."""
         clauses = [clause for clause in _CLAUSE_END.split(text) if len(clause.split()) >= _FEWEST_WORDS_IN_A_CLAUSE]
         for clause in clauses[:_MOST_CLAUSES] if len(clauses) > 1 else ():
             own = likeness(self._meanings, embed(clause)) + _WEIGHT_OF_WHOLE_MESSAGE * scores
-            if own.max() - own[picks].max() > _ANOTHER_NEED:
-                picks = [*picks, int(own.argmax())]
-        return picks
+            yield int(own.argmax())
 
 
 def likeness_of_nearest(tools: Sequence[ToolDefinition], text: str) -> float:
