@@ -85,3 +85,13 @@ def test_a_call_that_had_to_wait_is_owned_up_to():
 def test_a_required_call_is_never_overruled():
     invented = call("pay", payee="Nadia", amount=50)
     assert turn([pay], "Pay Nadia", invented, "Paid.", tool_choice="required").tool_results[0].success
+
+
+def test_a_call_that_invents_several_options_loses_its_invented_text_too():
+    def run_command(command: str, retries: int = 0, width: int = 0, excuse: str = "") -> str:
+        """Run a command."""
+        return "ok"
+
+    excuse = "It has to be run so that we can all see how long it has been up"
+    stuffed = call("run_command", command="uptime", retries=17, width=250, excuse=excuse)
+    assert calls_of(turn([run_command], "Run uptime", stuffed, "ok")) == [("run_command", {"command": "uptime"})]

@@ -16,6 +16,9 @@ from onhand.models.base import Request
 _DOUBTFUL = -0.7
 """A short text that is not in the conversation, and has a lower log-probability than this, was made up."""
 _MOST_WORDS = 8
+_SEVERAL_OPTIONS = 2
+_CONTENT_WORDS = {"body", "comment", "content", "message", "note", "notes", "text"}
+"""Such a text may be the user's own, put in other words."""
 _LONGEST_ASSENT = 4
 _LONGEST_REPLY = 500
 _YEAR = re.compile(r"\b20\d\d\b")
@@ -71,6 +74,9 @@ class PlaceholdersGuard(Guard):
         self, request: Request, call: ToolCall, parameter: Parameter, value: str, is_doubtful: bool
     ) -> Redirect | None:
         situation = self.situation
+        is_spare = not (parameter.required or parameter.is_composed or _CONTENT_WORDS & set(parameter.words))
+        if is_spare and self._fills_every_option(call) and not mentions(situation.everything, value):
+            return leave_out_or_ask(situation, request, call, parameter)
         is_blank = parameter.required and not value.strip() and not situation.turn.steps
         could_be_stand_in = is_doubtful and len(value.split()) <= _MOST_WORDS and not parameter.is_composed
         if not is_blank and not (could_be_stand_in and self._is_unheard_of(value)):
@@ -86,6 +92,11 @@ class PlaceholdersGuard(Guard):
                 reason = f"{parameter.name} is not what the user replied."
                 return Redirect(reason, written_again(request, call, parameter.name, [reply]))
         return leave_out_or_ask(situation, request, call, parameter)
+
+    def _fills_every_option(self, call: ToolCall) -> bool:
+        """Whether this call has already lost several options that nobody gave. The rest are then no better."""
+        earlier = [withheld for withheld in self.situation.withheld if withheld.name == call.name]
+        return any(len(withheld.arguments) - len(call.arguments) >= _SEVERAL_OPTIONS for withheld in earlier)
 
     def _is_unheard_of(self, value: str) -> bool:
         situation = self.situation
