@@ -128,9 +128,16 @@ def test_async_streaming_and_a_tool_that_calls_the_model(real_model):
     assert "".join(it.text for it in events if it.type == "text") == result.text
 
 
+def add_reminder(text: str, date: str) -> str:
+    """Add a reminder for a date."""
+    return "Added."
+
+
 def test_a_model_whose_template_takes_no_tools_calls_one_and_answers_from_it(prompted_model):
     assert prompted_model.tool_support == "prompted"
-    result = Agent(prompted_model, [get_weather]).generate_with_tools("How warm is it in Lisbon?", temperature=0)
+    # A tool that takes a date has the model told today's date.
+    agent = Agent(prompted_model, [get_weather, add_reminder])
+    result = agent.generate_with_tools("How warm is it in Lisbon?", temperature=0)
     assert calls_of(result) == [("get_weather", {"city": "Lisbon"})]
     assert "14" in result.text and "{" not in result.text
 

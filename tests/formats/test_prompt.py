@@ -83,3 +83,9 @@ def test_a_template_that_passes_a_result_off_as_the_users_gets_tags_and_this_tur
     assert "[assistant]<think>\nLook.\n</think>\n<tool_call>" in text
     assert "[user]<tool_response>\nHigh\n</tool_response>" in text
     assert "Look." not in format.render([*turn, Message("assistant", "High."), Message("user", "Thanks.")], [TOOL])
+
+
+def test_an_aside_goes_among_the_instructions_of_a_model_that_is_only_told_of_its_tools():
+    text = PromptFormat(ChatTemplate(PLAIN)).render([Message("user", "Tides?")], [TOOL], aside="Today is Monday.")
+    assert "</tools>\n\nToday is Monday.\n\nWhen a tool" in text
+    assert text.count("[system]") == 1 and text.endswith("[user]Tides?")

@@ -68,6 +68,13 @@ def test_a_csv_is_read_however_it_was_saved_and_found_by_exact_words(folder, con
     assert sources('A-71 "OR* (') == ["depots.csv, row 3"]
 
 
+def test_a_title_above_a_csvs_names_is_not_taken_for_them(folder):
+    (folder / "tools.csv").write_text("Tools, as of May\n\nItem;Owner;Price\nDrill;Kwame;12,5\nSaw;Zoë;8\n", "utf-8")
+    Documents().add(folder)
+    [passage] = Documents().search("Who has the drill?", 1)
+    assert (passage.text, passage.section) == ("Item: Drill; Owner: Kwame; Price: 12,5", "row 4")
+
+
 def test_each_file_that_cannot_be_read_is_named_and_the_rest_go_on(folder):
     write_pdf(folder / "locked.pdf", LEASE, password="secret")
     write_pdf(folder / "scan.pdf", "")

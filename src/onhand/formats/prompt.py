@@ -19,7 +19,7 @@ _INSTRUCTIONS = """\
 You can call these tools:
 <tools>{tools}</tools>
 
-When a tool can look up or do what the user asks, reply with only a call, in this format:
+{aside}When a tool can look up or do what the user asks, reply with only a call, in this format:
 {example}
 When no tool is needed, answer in plain words."""
 _AFTER_RESULTS = "Now tell me the outcome in plain words. Do not repeat a call."
@@ -44,12 +44,14 @@ class PromptFormat:
         """`messages` must be in order: at most one system message, first, and each call followed by its result.
 
         An `aside` goes after the system text and tools: as a system turn, or else at the start of the user's first.
+        Where we supply the instructions it goes among them, since such a model forgets its tools at a second turn.
         """
-        if aside and self._later_system_turn:
+        has_own_turn = bool(aside) and (self.traits.takes_tools or not tools)
+        if has_own_turn and self._later_system_turn:
             turn, user_header = self._later_system_turn
             before, header, after = self.render(messages, tools, thinking).partition(user_header)
             return before + turn.replace(_ASIDE_PROBE, aside) + header + after if header else before
-        if aside:
+        if has_own_turn:
             system = [message for message in messages if message.role == "system"]
             messages = [*system, Message("user", f"({aside})"), *messages[len(system) :]]
         traits = self.traits
@@ -63,7 +65,7 @@ class PromptFormat:
         for attempt, simplify in [*attempts, (replace(as_text, takes_tools=False), False)]:
             offered = [_simplified(tool) for tool in tools] if simplify else tools
             try:
-                return self._render(attempt, messages, offered, variables)
+                return self._render(attempt, messages, offered, variables, "" if has_own_turn else aside)
             except TemplateRefused as error:
                 refusal = error
         raise RequestError(f"The model's chat template cannot render this conversation: {refusal}")
@@ -95,12 +97,14 @@ class PromptFormat:
         messages: Sequence[Message],
         tools: Sequence[ToolDefinition],
         variables: dict[str, Any],
+        aside: str,
     ) -> str:
         listed = [tool.to_dict() for tool in tools]
         parts = [message.content for message in messages if message.role == "system"]
         if tools and not traits.takes_tools:
             example = traits.family.layouts[0].write([_EXAMPLE])
-            parts.append(_INSTRUCTIONS.format(tools=json.dumps(listed, ensure_ascii=False), example=example))
+            listing = json.dumps(listed, ensure_ascii=False)
+            parts.append(_INSTRUCTIONS.format(tools=listing, aside=aside and f"{aside}\n\n", example=example))
         elif tools and not traits.gives_guidance:
             parts.append(HINT)
         system = [{"role": "system" if traits.takes_system else "user", "content": "\n\n".join(parts)}] if parts else []

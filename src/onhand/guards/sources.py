@@ -32,7 +32,7 @@ class SourcesGuard(Guard):
         source = self._passages[overlaps.index(max(overlaps))].fields["source"]
         if source in text:
             return None
-        return Redirect("The answer did not name its source.", say=f"{text.removeprefix(shown).strip()} ({source})")
+        return Redirect("The source was added to the answer.", say=f"{text.removeprefix(shown).strip()} ({source})")
 
     @cached_property
     def _passages(self) -> list[Record]:

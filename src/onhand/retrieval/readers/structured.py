@@ -2,7 +2,9 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +13,7 @@ from onhand.inputs import read_text
 from onhand.retrieval.passages import Passage
 from onhand.retrieval.readers.outline import Outline, labelled_row
 
+_OPENING_ROWS = 20
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _UNSEEN = ("script", "style", "template", "noscript", "nav", "svg")
 _BLOCKS = {
@@ -25,19 +28,33 @@ def read_plain(path: Path) -> list[Passage]:
 
 
 def read_csv(path: Path) -> Iterator[Passage]:
-    """Rows are numbered as a spreadsheet shows them."""
+    """Rows are numbered as a spreadsheet shows them. Any above the columns' names, such as a title, are plain text."""
     text = _text_of(path)
-    first_line = text.lstrip().partition("\n")[0]
-    delimiter = max(",;\t", key=first_line.count)
-    names: list[str] = []
     try:
-        for number, cells in enumerate(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter), 1):
-            if any(names):
-                yield Passage(labelled_row(names, cells), section=f"row {number}")
-            else:
+        openings = {delimiter: list(islice(_rows(text, delimiter), _OPENING_ROWS)) for delimiter in ",;\t"}
+        delimiter = max(openings, key=lambda delimiter: _evenness(openings[delimiter]))
+        filled = [sum(bool(cell.strip()) for cell in cells) for cells in openings[delimiter]]
+        # The names fill the whole width, or all but the place above a column of labels.
+        least_names = max(max(filled, default=0) - 1, min(max(filled, default=0), 2))
+        names_row = next((number for number, count in enumerate(filled, 1) if count >= least_names), 0)
+        names: list[str] = []
+        for number, cells in enumerate(_rows(text, delimiter), 1):
+            if number == names_row:
                 names = cells
+            else:
+                yield Passage(labelled_row(names, cells), section=f"row {number}")
     except csv.Error as error:
         raise DocumentError(f"{path} is not valid CSV: {error}.") from error
+
+
+def _evenness(rows: list[list[str]]) -> tuple[int, int]:
+    """How many rows have the commonest number of cells, and that number. A wrong delimiter gives ragged rows."""
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
 
 
 def read_html(path: Path) -> list[Passage]:

@@ -31,7 +31,7 @@ function show({ documents, progress, problems }) {
   $("#search-documents").hidden = !documents.length;
   $("#indexing").hidden = !progress;
   if (!progress) return;
-  $("#indexing span").textContent = `Reading ${progress.file}…`;
+  $("#indexing span").textContent = `Reading ${progress.file || "the files"}…`;
   $("#indexing progress").value = progress.done;
 }
 
