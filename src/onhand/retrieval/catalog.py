@@ -72,10 +72,13 @@ class Catalog:
     def _pick(self, text: str, follows: bool) -> list[str]:
         evidence = self._evidence(self._words_of(text))
         totals = evidence.sum(1)
-        ranked = np.argsort(-totals, kind="stable")[: _MOST_FOR_A_FOLLOW_UP if follows else _MOST_FOR_A_MESSAGE]
+        ranked = self._best_few(totals, follows)
         picks = [int(index) for index in ranked if totals[index] >= _SHARE * totals[ranked[0]] - _MARGIN]
         picks += self._other_needs(evidence, explained=evidence[ranked[0]], most=3)
         return [self._names[index] for index in dict.fromkeys(picks)]
+
+    def _best_few(self, scores: Scores, follows: bool) -> NDArray[np.intp]:
+        return np.argsort(-scores, kind="stable")[: _MOST_FOR_A_FOLLOW_UP if follows else _MOST_FOR_A_MESSAGE]
 
     def _other_needs(self, evidence: Scores, explained: Scores, most: int) -> list[int]:
         """The tools for words that are not explained yet. Of several needs, the wordiest would crowd out the rest."""

@@ -17,8 +17,6 @@ _MARGIN = 0.7
 _PERFECT = 0.9
 _WEIGHT_OF_WHOLE_MESSAGE = 0.3
 
-_MOST_FOR_A_MESSAGE = 16
-_MOST_FOR_A_FOLLOW_UP = 4
 _MOST_CLAUSES = 8
 _FEWEST_WORDS_IN_A_CLAUSE = 3
 _LONGEST_DESCRIPTION = 500
@@ -35,7 +33,7 @@ class CatalogWithMeanings(Catalog):
         evidence = self._evidence(self._words_of(text))
         shared_words = evidence.sum(1)
         scores = likeness(self._meanings, embed(text)) + _WEIGHT_OF_WORDS * shared_words / (shared_words.max() + 1)
-        ranked = np.argsort(-scores, kind="stable")[: _MOST_FOR_A_FOLLOW_UP if follows else _MOST_FOR_A_MESSAGE]
+        ranked = self._best_few(scores, follows)
         best = scores[ranked[0]]
         least = best - _MARGIN * (1 - min(best, _PERFECT))
         picks = [int(index) for index in ranked if scores[index] >= least]

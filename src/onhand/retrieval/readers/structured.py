@@ -33,10 +33,7 @@ def read_csv(path: Path) -> Iterator[Passage]:
     try:
         openings = {delimiter: list(islice(_rows(text, delimiter), _OPENING_ROWS)) for delimiter in ",;\t"}
         delimiter = max(openings, key=lambda delimiter: _evenness(openings[delimiter]))
-        filled = [sum(bool(cell.strip()) for cell in cells) for cells in openings[delimiter]]
-        # The names fill the whole width, or all but the place above a column of labels.
-        least_names = max(max(filled, default=0) - 1, min(max(filled, default=0), 2))
-        names_row = next((number for number, count in enumerate(filled, 1) if count >= least_names), 0)
+        names_row = _row_of_names(openings[delimiter])
         names: list[str] = []
         for number, cells in enumerate(_rows(text, delimiter), 1):
             if number == names_row:
@@ -45,6 +42,14 @@ def read_csv(path: Path) -> Iterator[Passage]:
                 yield Passage(labelled_row(names, cells), section=f"row {number}")
     except csv.Error as error:
         raise DocumentError(f"{path} is not valid CSV: {error}.") from error
+
+
+def _row_of_names(rows: list[list[str]]) -> int:
+    """The number of the first that is full. In a wide table, the place above a column of labels may be empty."""
+    filled = [sum(bool(cell.strip()) for cell in cells) for cells in rows]
+    width = max(filled, default=0)
+    least = width - 1 if width > 2 else width
+    return next((number for number, count in enumerate(filled, 1) if count >= least), 0)
 
 
 def _evenness(rows: list[list[str]]) -> tuple[int, int]:
