@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from onhand.messages import ToolDefinition
-from onhand.retrieval.catalog import Catalog, Scores
+from onhand.retrieval.catalog import MOST_SHOWN, Catalog, Scores
 from onhand.retrieval.embeddings import Vectors, embed, likeness
 
 # These four were chosen on BFCL's fitted cases and half of the paraphrases in `benchmarks.catalogs`.
@@ -39,7 +39,7 @@ class CatalogWithMeanings(Catalog):
         picks = [int(index) for index in ranked if scores[index] >= least]
         picks += self._best_for_each_clause(text, scores)
         picks += self._other_needs(evidence, explained=np.zeros(evidence.shape[1]), most=4)
-        return [self._names[index] for index in dict.fromkeys(picks)]
+        return [self._names[index] for index in dict.fromkeys(picks)][:MOST_SHOWN]
 
     def _best_for_each_clause(self, text: str, scores: Scores) -> Iterator[int]:
         """A message may ask for several things, so each of its clauses may add a tool."""
